@@ -1,0 +1,40 @@
+"""Find the best support vector classifier for a table, score it honestly and deploy it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "1.0.0"
+__all__ = [
+    "KernelFamily",
+    "KernelSVC",
+    "KernelSearchCV",
+    "__version__",
+    "load_dataset",
+    "load_model",
+]
+
+if TYPE_CHECKING:
+    from kernelsearch._data.named import load_dataset
+    from kernelsearch._estimators.search import KernelSearchCV
+    from kernelsearch._estimators.svc import KernelSVC
+    from kernelsearch._kernels.family import KernelFamily
+    from kernelsearch._model.file import load_model
+
+# Loaded on first use, so that the command line's help imports nothing heavy.
+_MODULES = {
+    "KernelFamily": "_kernels.family",
+    "KernelSVC": "_estimators.svc",
+    "KernelSearchCV": "_estimators.search",
+    "load_dataset": "_data.named",
+    "load_model": "_model.file",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Readers, columns, preprocessing and the named data sets."""

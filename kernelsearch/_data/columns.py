@@ -1,0 +1,118 @@
+"""Guessing what a column is: numbers, categories, or something to leave out."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsearch._data.cells import examples, factorize, loose_key, to_numbers
+from kernelsearch._data.layout import ROW_NAMES
+from kernelsearch._data.schema import Column
+from kernelsearch._errors import KernelSearchError, warn
+
+_MANY_VALUES = 20
+_ID_NAME = re.compile(
+    r"(.* )?(id|uuid|guid|identifier)|id .*|(row|user|patient|sample|customer)id"
+    r"|(account|case|customer|order|patient|record|row|sample|serial) (code )?(code|no|nr|number)"
+)
+_ROW_NAME = re.compile(rf"index|idx|no|nr|row|rownames|unnamed 0|{ROW_NAMES.replace('_', ' ')}|")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\w+, )?(\d{{4}}([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4(\d\d){{1,2}}|\d{{4}}-(0\d|1[0-2])"
+    rf"|(\d\d?\w*\.?[ -])?{_MONTH}[ -](\d\d?\w*,? )?\d{{2,4}})([T ,]+\d\d?:.*)?|\d\d?:\d\d:\d\d.*",
+    re.IGNORECASE,
+)
+_WITH_UNIT = re.compile(r"-?[$€£¥] ?[-\d.,]+|[-\d.,]+ ?[^\d\s.,]{1,5}")
+
+
+def numeric_column(name: str, cells: NDArray[Any], decimal: str) -> Column:
+    if np.isnan(to_numbers(cells, decimal)[0]).all():
+        raise KernelSearchError(f"Column {name!r} holds no number, so it cannot be numeric.")
+    return Column(name)
+
+
+def categorical_column(name: str, cells: NDArray[Any]) -> Column:
+    categories = factorize(cells)[1]
+    warn_of_spellings(f"Column {name!r} has categories", categories)
+    return Column(name, tuple(categories))
+
+
+def guess_column(
+    name: str, cells: NDArray[Any], decimal: str, *, nominal: bool, keep_numbers: bool
+) -> Column | str:
+    """Return the column, or the reason to leave it out."""
+    if nominal:
+        return _reason_against_text(name, cells) or categorical_column(name, cells)
+    values, words = to_numbers(cells, decimal)
+    if keep_numbers and not words:
+        return Column(name)
+    numbers = values[~np.isnan(values)]
+    few_words = len(words) <= max(2, len(numbers) / 9) and len(words) < len(numbers)
+    # However often "unknown" occurs, it does not make categories of many measurements.
+    placeholders = len(set(words)) <= 3 and len(np.unique(numbers)) > _MANY_VALUES
+    if not words or few_words or placeholders:
+        return _reason_against_numbers(name, numbers) or Column(name)
+    if len(numbers) >= len(words):
+        warn(
+            f"Column {name!r} mixes numbers with words ({examples(words)}), and is not read as "
+            "numeric. To read the words as gaps, pass it to --numeric."
+        )
+    elif len(set(words)) > _MANY_VALUES / 2 and all(map(_WITH_UNIT.fullmatch, words)):
+        warn(
+            f"Column {name!r} seems to hold numbers with units ({examples(words)}), and is not "
+            "read as numeric. Remove the units from its cells."
+        )
+    return _reason_against_text(name, cells) or categorical_column(name, cells)
+
+
+def warn_of_spellings(subject: str, texts: list[str]) -> None:
+    spellings: dict[float | str, list[str]] = {}
+    for text in texts:
+        spellings.setdefault(loose_key(text), []).append(text)
+    if alike := [text for group in spellings.values() if len(group) > 1 for text in group]:
+        warn(
+            f"{subject} that differ only by letter case or number format: {examples(alike)}. "
+            "They stay apart; if they mean the same, spell them alike."
+        )
+
+
+def _reason_against_numbers(name: str, numbers: NDArray[np.float64]) -> str | None:
+    distinct = np.unique(numbers)
+    if len(distinct) < 2:
+        return "constant" if len(distinct) else "empty"
+    if not np.isfinite(distinct).all() or (distinct % 1).any():
+        return None
+    # Distinct whole numbers may well be prices; only a counter leaves (almost) no value out.
+    span = distinct[-1] - distinct[0] + 1
+    in_order = np.array_equal(distinct, numbers) and span <= 1.1 * len(numbers)
+    shuffled = distinct[0] in (0, 1) and span == len(distinct) == len(numbers)
+    is_counter = len(numbers) >= 10 and (in_order or shuffled)
+    return "ID" if is_counter or _is_named_id(name, len(distinct), len(numbers)) else None
+
+
+def _reason_against_text(name: str, cells: NDArray[Any]) -> str | None:
+    codes, texts = factorize(cells)
+    filled = int((codes >= 0).sum())
+    if not texts:
+        return "empty"
+    if len(texts) == 1 and filled == len(cells):  # With gaps, it is a tick box.
+        return "constant"
+    sample = texts[:: len(texts) // 200 + 1]
+    if sum(bool(_DATE.fullmatch(text)) for text in sample) >= 0.8 * len(sample):
+        return "date"
+    if _is_named_id(name, len(texts), filled):
+        return "ID"
+    is_prose = np.mean([len(text.split()) for text in sample]) >= 3
+    if len(texts) > max(_MANY_VALUES, filled / 2) or len(texts) == filled >= 10:
+        return "free text" if is_prose else "ID"
+    return None
+
+
+def _is_named_id(name: str, distinct: int, filled: int) -> bool:
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    if _ROW_NAME.fullmatch(words):
+        return distinct == filled
+    # With a few values, as in shop_id, it is a property that new rows share.
+    many = distinct >= min(_MANY_VALUES, filled / 2)
+    return words == "id" or (many and bool(_ID_NAME.fullmatch(words)))

@@ -10,8 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kernelsearch._errors import warn
+
 GAPS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 
+_COMMON_GAPS = GAPS | {gap.upper() for gap in GAPS} | {None}
 _ZERO_FRACTION = re.compile(r"([+-]?\d+)\.0+")
 # A number by its decimal mark. Thousands may be set off by the other mark, a space or '.
 _SPELLINGS = {
@@ -21,6 +24,8 @@ _SPELLINGS = {
     )
     for mark, other in (".,", ",.")
 }
+_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_ACCOUNTANTS_MINUS = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
@@ -59,6 +64,8 @@ def number_of(text: str, decimal: str = ".") -> float | None:
     """Return the number that ``text`` spells, if any; ``decimal`` settles the likes of 1,234."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if negative := _ACCOUNTANTS_MINUS.fullmatch(text):
+        text = f"-{negative[1] or negative[2]}"
     for mark in (decimal, *_SPELLINGS):
         if _SPELLINGS[mark].fullmatch(text):
             return float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
@@ -68,7 +75,9 @@ def number_of(text: str, decimal: str = ".") -> float | None:
 def loose_key(text: str) -> float | str:
     """Return what the spellings of one value share, such as '01' and '1', or 'Red' and 'red'."""
     number = number_of(text)
-    return text.casefold() if number is None else number
+    if number is not None:
+        return number
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split())
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
@@ -78,6 +87,21 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
         plain = unicodedata.normalize("NFKC", text).lstrip("−")
         lead += bool(_SPELLINGS["."].fullmatch(plain)) - bool(_SPELLINGS[","].fullmatch(plain))
     return None if lead == 0 else "." if lead > 0 else ","
+
+
+def table_decimal_mark(texts: list[str], likely: str) -> str:
+    """Return the decimal mark of a table's cells, with a warning if ``likely`` has to decide."""
+    if mark := decimal_mark(texts):
+        return mark
+    unclear = list(filter(_EITHER_MARK.fullmatch, texts))
+    if not unclear:
+        return "."
+    warn(
+        f"The comma in {examples(unclear)} is read as a "
+        f"{'decimal' if likely == ',' else 'thousands'} mark. If that is wrong, save the numbers "
+        "with a decimal point and no thousands mark."
+    )
+    return likely
 
 
 def factorize(
@@ -98,10 +122,14 @@ def to_numbers(cells: NDArray[Any], decimal: str) -> tuple[NDArray[np.float64], 
     """Return the cells as floats, and the words among them, which become NaN like gaps."""
     if cells.dtype != object:
         return cells.astype(np.float64), []
-    with suppress(TypeError, ValueError):
-        # The quick way, unless Python would misread 1.234 or the code 1_2.
-        if decimal == "." and "_" not in "".join(cells):
+    with suppress(TypeError, ValueError, OverflowError):
+        if pd.api.types.infer_dtype(cells) in ("floating", "integer", "mixed-integer-float"):
             return cells.astype(np.float64), []
+        # The quick way, unless Python would misread the code 1_2, or 1.234 as thousands.
+        plain = ["nan" if cell in _COMMON_GAPS else cell for cell in cells]
+        joined = "".join(plain)
+        if "_" not in joined and (decimal == "." or "." not in joined):
+            return np.array([float(cell.replace(decimal, ".")) for cell in plain]), []
     codes, texts = factorize(cells, text_of)
     decimal = decimal_mark(texts[:: len(texts) // 1000 + 1]) or decimal
     truth = {"true": 1.0, "false": 0.0}

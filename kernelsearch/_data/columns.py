@@ -72,7 +72,7 @@ def warn_of_spellings(subject: str, texts: list[str]) -> None:
         spellings.setdefault(loose_key(text), []).append(text)
     if alike := [text for group in spellings.values() if len(group) > 1 for text in group]:
         warn(
-            f"{subject} that differ only by letter case or number format: {examples(alike)}. "
+            f"{subject} that differ only by letter case or spelling: {examples(alike)}. "
             "They stay apart; if they mean the same, spell them alike."
         )
 
@@ -81,7 +81,12 @@ def _reason_against_numbers(name: str, numbers: NDArray[np.float64]) -> str | No
     distinct = np.unique(numbers)
     if len(distinct) < 2:
         return "constant" if len(distinct) else "empty"
-    if not np.isfinite(distinct).all() or (distinct % 1).any():
+    if not np.isfinite(distinct).all():
+        return None
+    # Spreadsheet day numbers, 20240131 and Unix times are all this large.
+    if distinct[0] > 10_000 and {"date", "datetime", "timestamp"} & set(_words(name).split()):
+        return "date"
+    if (distinct % 1).any():
         return None
     # Distinct whole numbers may well be prices; only a counter leaves (almost) no value out.
     span = distinct[-1] - distinct[0] + 1
@@ -109,8 +114,12 @@ def _reason_against_text(name: str, cells: NDArray[Any]) -> str | None:
     return None
 
 
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
 def _is_named_id(name: str, distinct: int, filled: int) -> bool:
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    words = _words(name)
     if _ROW_NAME.fullmatch(words):
         return distinct == filled
     # With a few values, as in shop_id, it is a property that new rows share.

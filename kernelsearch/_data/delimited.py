@@ -3,59 +3,72 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import clevercsv
 
-from kernelsearch._data.cells import decimal_mark, examples
+from kernelsearch._data.cells import table_decimal_mark
 from kernelsearch._data.layout import Row, find_table
 from kernelsearch._data.table import Table, name_key
-from kernelsearch._errors import KernelSearchError, warn
+from kernelsearch._errors import KernelSearchError
 
 _SAMPLE_CHARACTERS = 20_000
 _NO_SEPARATOR = "\x1f"
-_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 def read_delimited(text: str, header: bool | None, expected: Collection[str]) -> Table:
     text = re.sub(r"\Asep=.\n", "\n", text)  # A hint for Excel.
-    separator, quote = _dialect(text, expected)
-    table = find_table(_split(text, separator, quote), header, expected)
+    separator, quote, escape = _dialect(text, expected)
+    table = find_table(_split(text, separator, quote, escape), header, expected)
     step = len(table) * len(table.columns) // 20_000 + 1
     sample = [cell.strip() for cells in table.columns.values() for cell in cells[::step]]
-    decimal = decimal_mark(sample)
-    if decimal is None and (unclear := list(filter(_EITHER_MARK.fullmatch, sample))):
-        decimal = "." if separator == "," else ","
-        warn(
-            f"The comma in {examples(unclear)} is read as a "
-            f"{'decimal' if decimal == ',' else 'thousands'} mark. If that is wrong, save the "
-            "numbers with a decimal point and no thousands mark."
-        )
-    return replace(table, decimal=decimal or ".")
+    return replace(table, decimal=table_decimal_mark(sample, "." if separator == "," else ","))
 
 
-def _dialect(text: str, expected: Collection[str]) -> tuple[str, str]:
-    """Return the separator and the quote character."""
+def _dialect(text: str, expected: Collection[str]) -> tuple[str, str, str | None]:
+    """Return the separator, the quote character and the escape character."""
     end = text.find("\n", text.find("\n") + _SAMPLE_CHARACTERS)
-    sample = text[:end] if end > 0 else text
-    lines = [line for line in sample.split("\n") if line.strip()]
-    if lines and name_key(lines[0]) in expected:
-        return _NO_SEPARATOR, '"'
-    # Spaces abound inside values, so they separate only where nothing else can.
-    records = re.sub(r'"[^"]*"', '""', "\n".join(lines)).split("\n")[-20:]
-    marks = [m for m in "\t;|," if 2 * sum(m in record for record in records) >= len(records)]
-    if marks == ["\t"] and len({line.rstrip().count("\t") for line in lines}) > 1:
-        padded = len({len(line.split()) for line in lines}) == 1
-        marks = [] if padded else marks
-    marks = marks or [" "]
-    dialect = clevercsv.Sniffer().sniff("\n".join(lines), delimiters=marks)
+    lines = [line for line in (text[:end] if end > 0 else text).split("\n") if line.strip()]
+    if not lines or name_key(lines[0]) in expected:
+        return _NO_SEPARATOR, '"', None
+    sample = "\n".join(lines)
+    marks = _possible_separators(re.sub(r'"[^"]*"', "_", sample).split("\n"))
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=marks)
     if dialect is None or dialect.delimiter not in marks:
-        return marks[0], '"'
-    return dialect.delimiter, "'" if dialect.quotechar == "'" else '"'
+        return marks[0], '"', None
+    escape = "\\" if dialect.escapechar == "\\" and '\\"' in sample else None
+    return dialect.delimiter, "'" if dialect.quotechar == "'" else '"', escape
 
 
-def _split(text: str, separator: str, quote: str) -> Iterator[tuple[int, Row]]:
+def _possible_separators(lines: list[str]) -> list[str]:
+    """Return the marks that are on most lines, and split the most lines alike.
+
+    Left to choose freely, the sniffer takes a mark that abounds in values, and the header for
+    a title.
+    """
+    lines = [line for line in lines if not line.startswith("# ")] or lines
+    tail = lines[-20:]
+    alike = {
+        mark: max(Counter(line.count(mark) for line in lines if mark in line).values())
+        for mark in "\t;|,"
+        if 2 * sum(mark in line for line in tail) >= len(tail)
+    }
+    marks = [mark for mark, count in alike.items() if count == max(alike.values())]
+    words = [line.split() for line in tail]
+    if len(set(map(len, words))) == 1 and len(words[0]) > 2:
+        # Spaces still separate beside decimal commas, and beside tabs that only pad.
+        commas = (word for line in words for word in line if "," in word)
+        if marks == [","] and all(re.fullmatch(r"[+-]?\d+,\d+", word) for word in commas):
+            return [" "]
+        ragged = len({line.count("\t") for line in tail}) > 1
+        if marks == ["\t"] and (ragged or all(re.search(r"\d  +\d", line) for line in tail)):
+            return [" "]
+    return marks or [" "]
+
+
+def _split(text: str, separator: str, quote: str, escape: str | None) -> Iterator[tuple[int, Row]]:
     lines: Iterator[str] = io.StringIO(text)
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
@@ -64,7 +77,12 @@ def _split(text: str, separator: str, quote: str) -> Iterator[tuple[int, Row]]:
         lines = (padding.sub("", line) for line in lines)
     # Unless it is strict, the reader lets one stray quote swallow the rest of the file.
     reader = csv.reader(
-        lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+        lines,
+        delimiter=separator,
+        quotechar=quote,
+        escapechar=escape,
+        skipinitialspace=True,
+        strict=True,
     )
     line = 1
     try:

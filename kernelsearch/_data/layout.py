@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from itertools import zip_longest
+from dataclasses import dataclass
+from itertools import takewhile, zip_longest
+from typing import Self
 
 import numpy as np
 
@@ -36,14 +38,16 @@ def find_table(
         raise KernelSearchError("It is empty.")
     width = Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
     names, start = _find_header(rows, width, header, expected)
-    body = rows[start:]
+    # Files that were joined end to end repeat their header.
+    numbered = [pair for pair in zip(lines[start:], rows[start:], strict=True) if pair[1] != names]
+    body = [row for _, row in numbered]
     if not body:
         raise KernelSearchError("It has no rows of data below its header.")
     if names and len(names) == width - 1 and _has_row_names(body, width):
         names = ["", *names]
     needed = max(min(width, len(names)), _extent(names)) if names else width
     allowed = len(names) if names else width
-    for line, row in zip(lines[start:], body, strict=True):
+    for line, row in numbered:
         if len(row) < needed or "".join(row[allowed:]).strip():
             raise KernelSearchError(
                 f"Line {line} has {len(row)} fields, but the table has {needed}: {examples(row)}. "
@@ -62,91 +66,97 @@ def find_table(
     return Table({name: cells for name, (_, cells) in zip(names, kept, strict=True)})
 
 
+@dataclass(frozen=True)
+class _Profile:
+    """How often each value occurs in each column of a sample of the rows."""
+
+    counts: list[Counter[str]]
+    numeric: list[bool]
+
+    @classmethod
+    def of(cls, rows: list[Row], width: int) -> Self:
+        sample = rows[:100] + rows[100 :: max(1, len(rows) * width // 50_000)]
+        if any(map(_numbers, sample)):  # A repeated header must not look like common values.
+            sample = [list(row) for row in dict.fromkeys(map(tuple, sample))]
+        counts = [
+            Counter(cell for cell in map(str.strip, cells) if cell.lower() not in GAPS)
+            for cells in zip(*(row for row in sample if len(row) == width), strict=True)
+        ]
+        return cls(counts, [_mostly_numbers(column) for column in counts])
+
+    def votes(self, row: Row) -> tuple[int, int]:
+        """Count the words that are foreign to their column, and the cells that recur in it."""
+        foreign = recurring = 0
+        for cell, counts, numeric in zip(row, self.counts, self.numeric, strict=False):
+            if counts[cell.strip()] > 1:
+                recurring += 1
+            elif _is_word(cell):
+                foreign += numeric or 3 * len(counts) <= counts.total()
+        return foreign, recurring
+
+    def is_wordy(self, row: Row) -> bool:
+        """Tell whether a row has no numbers, but words where the data has numbers."""
+        words = any(_is_word(c) for c, numeric in zip(row, self.numeric, strict=False) if numeric)
+        return words and not _numbers(row) and not self.votes(row)[1]
+
+    def may_precede_header(self, row: Row) -> bool:
+        is_partial = len(_filled(row)) < len(self.counts) and not self.votes(row)[1]
+        return len(row) != len(self.counts) or is_partial or self.is_wordy(row)
+
+    def is_title(self, row: Row) -> bool:
+        filled = _filled(row)
+        fits = len(row) == len(self.counts)
+        if fits and (_numbers(row) or self.votes(row)[1]):
+            return False
+        is_comment = filled[0].startswith("#") and not fits
+        return is_comment or 2 * len(filled) <= sum(map(bool, self.counts))
+
+    def is_header(self, row: Row) -> bool:
+        foreign, recurring = self.votes(row)
+        filled = _filled(row)
+        if foreign and any(cell.lower() in TARGET_NAMES for cell in filled):
+            return True
+        if not _numbers(row):
+            return foreign >= recurring
+        # pandas numbers the columns that have no names.
+        numbered = filled[:-1] if foreign else filled
+        counts_up = len(filled) > 2 and numbered == [str(j) for j in range(len(numbered))]
+        if not counts_up and foreign <= recurring:
+            return False
+        if 2 * _numbers(row) >= len(filled):
+            warn(
+                f"The first row is read as the header, though it holds numbers: "
+                f"{examples(filled)}. If it is data, pass --no-header."
+            )
+        return True
+
+
 def _find_header(
     rows: list[Row], width: int, header: bool | None, expected: Collection[str]
 ) -> tuple[Row | None, int]:
     """Return the header, if there is one, and the index of the first row of data."""
-    top = rows[:_TOP_ROWS]
-    sample = rows[1:100] + rows[100 :: max(1, len(rows) * width // 50_000)]
-    profiles = [
-        Counter(cell for cell in map(str.strip, cells) if cell.lower() not in GAPS)
-        for cells in zip(*(row for row in sample if len(row) == width), strict=True)
-    ]
-    numeric = [_mostly_numbers(profile) for profile in profiles]
-    used = sum(map(bool, profiles)) or width
-
-    def is_title(row: Row) -> bool:
-        filled = _filled(row)
-        if len(row) != width and filled[0].startswith("#"):
-            return True
-        if len(row) == width and _votes(row, profiles, numeric, row is not rows[0])[1]:
-            return False
-        has_numbers = any(number_of(cell) is not None for cell in filled)
-        return 2 * len(filled) <= used and not (has_numbers and len(row) == width)
-
+    top, profile = rows[:_TOP_ROWS], _Profile.of(rows, width)
     hits = [len({name_key(cell) for cell in row}.intersection(expected)) for row in top]
+    # Titles and units are words as well, but the header is the fullest such row, and the last.
+    candidates = [
+        (len(_filled(row)), index)
+        for index, row in enumerate(takewhile(profile.may_precede_header, top))
+        if len(row) == width and profile.is_wordy(row) and not profile.is_title(row)
+    ]
+    at = next((index for index, row in enumerate(top) if not profile.is_title(row)), 0)
     if 2 * max(hits) >= max(len(expected) - 1, 1):
         at = hits.index(max(hits))
-    else:
-        at = next((i for i, row in enumerate(top) if not is_title(row)), 0)
-        if header is None:
-            header = len(rows) > at + 1 and _is_header(rows[at], profiles, numeric, at > 0)
-        if not header:
-            return None, at
-    start = at + 1
-    # More rows of words may follow, where the data has numbers: the true header, or units.
-    while start < len(top) - 1 and _is_wordy(rows[start], profiles, numeric):
-        if not any(hits) and len(_filled(rows[start])) > len(_filled(rows[at])):
-            at = start
-        else:
-            warn(f"The row below the header is left out, as units: {examples(rows[start])}.")
-        start += 1
-    return [rows[at][0].removeprefix("# "), *rows[at][1:]], start
-
-
-def _votes(
-    row: Row, profiles: list[Counter[str]], numeric: list[bool], in_sample: bool
-) -> tuple[int, int]:
-    """Count the cells that are foreign to their column, and those that recur in it."""
-    foreign = recurring = 0
-    for cell, profile, is_numeric in zip(map(str.strip, row), profiles, numeric, strict=False):
-        if cell.lower() in GAPS:
-            continue
-        if profile[cell] > in_sample:
-            recurring += 1
-        elif number_of(cell) is None:
-            foreign += is_numeric or 3 * len(profile) <= profile.total()
-    return foreign, recurring
-
-
-def _is_header(
-    row: Row, profiles: list[Counter[str]], numeric: list[bool], in_sample: bool
-) -> bool:
-    foreign, recurring = _votes(row, profiles, numeric, in_sample)
-    filled = _filled(row)
-    numbers = sum(number_of(cell) is not None for cell in filled)
-    if foreign and any(cell.lower() in TARGET_NAMES for cell in filled):
-        return True
-    if not numbers:
-        return foreign >= recurring
-    # pandas numbers the columns of a frame that has no names.
-    counts_up = len(filled) > 3 and filled == [str(j) for j in range(len(filled))]
-    if not counts_up and foreign <= recurring:
-        return False
-    if 2 * numbers >= len(filled):
-        warn(
-            f"The first row is read as the header, though it holds numbers: {examples(filled)}. "
-            "If it is data, pass --no-header."
-        )
-    return True
-
-
-def _is_wordy(row: Row, profiles: list[Counter[str]], numeric: list[bool]) -> bool:
-    cells = [cell for cell, is_numeric in zip(row, numeric, strict=False) if is_numeric]
-    has_words = any(cell.strip().lower() not in GAPS for cell in cells)
-    has_numbers = any(number_of(cell) is not None for cell in _filled(row))
-    plenty = any(profile.total() > 10 for profile in profiles)
-    return plenty and has_words and not has_numbers and not _votes(row, profiles, numeric, True)[1]
+    elif header is False or len(rows) == at + 1:
+        return None, at
+    elif candidates:
+        at = max(candidates)[1]
+    elif not (header or profile.is_header(rows[at])):
+        return None, at
+    names = [rows[at][0].removeprefix("# "), *rows[at][1:]]
+    if len(rows) > at + 5 and profile.is_wordy(rows[at + 1]):
+        warn(f"The row below the header is left out, as units: {examples(_filled(rows[at + 1]))}.")
+        return names, at + 2
+    return names, at + 1
 
 
 def _has_row_names(body: list[Row], width: int) -> bool:
@@ -169,6 +179,14 @@ def _mostly_numbers(profile: Counter[str]) -> bool:
     common = profile.most_common(50)
     numbers = sum(count for cell, count in common if number_of(cell) is not None)
     return numbers > 0 and 2 * numbers >= sum(count for _, count in common)
+
+
+def _is_word(cell: str) -> bool:
+    return cell.strip().lower() not in GAPS and number_of(cell.strip()) is None
+
+
+def _numbers(row: Row) -> int:
+    return sum(number_of(cell) is not None for cell in _filled(row))
 
 
 def _filled(row: Row) -> Row:

@@ -131,6 +131,8 @@ def _open(source: str, header: bool | None) -> tuple[str, Table]:
     if source.lower() in NAMED_SETS or is_bare_word:
         return source.lower(), Table.from_rows(pd.concat(load_dataset(source), axis=1))
     table = read_file(path, header)
+    if len(table) == 1:
+        raise KernelSearchError(f"{source!r} has only one row. A search needs rows of each class.")
     if table.headerless:
         table = _without_empty_end(table, keep=1)
     return re.sub(r"(?<=.)(\.[A-Za-z]\w*)+$", "", path.name), table

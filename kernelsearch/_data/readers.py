@@ -7,12 +7,13 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from kernelsearch._data import limits
-from kernelsearch._data.cells import examples, text_of
+from kernelsearch._data.cells import examples, table_decimal_mark, text_of
 from kernelsearch._data.layout import find_table
 from kernelsearch._data.table import Table, unique_names
 from kernelsearch._errors import KernelSearchError, warn
@@ -21,7 +22,10 @@ from kernelsearch._errors import KernelSearchError, warn
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251")
 _ARFF = re.compile(r"(?:\s|%.*\n)*+@relation\b", re.IGNORECASE)
-_LIBSVM = re.compile(r"(?:\s|#.*\n|[+-]?\d+ *\n)*+(?:[^\s:,;]+[ \t]+)?(?:\w+:[-+.\deE]+\s+)++")
+_LIBSVM = re.compile(
+    r"(?:\s|#.*\n|[+-]?\d+ *\n)*+"  # Comments, and rows whose features are all zero.
+    r"(?:[^\s:,;]+[ \t]+)?(?:(?:[1-9]\d*|0|qid):[-+.\deE]+[ \t]*)++(?:[\n#]|\Z)"
+)
 _SHEET_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
@@ -60,7 +64,7 @@ def _parse(data: bytes, header: bool | None, expected: Collection[str]) -> Table
     text = _decoded(data)
     if _ARFF.match(text):
         return _read_arff(text)
-    if (start := _LIBSVM.match(text + "\n")) and re.search(r"[\n#]", start[0].lstrip()):
+    if _LIBSVM.match(text):
         return _read_libsvm(text)
     from kernelsearch._data.delimited import read_delimited
 
@@ -76,7 +80,11 @@ def _decoded(data: bytes) -> str:
             "It is neither text nor an Excel or Parquet file. Save the table as CSV in UTF-8."
         )
     with _damaged("text", UnicodeError):
-        return io.TextIOWrapper(io.BytesIO(data), found["encoding"]).read()
+        text = io.TextIOWrapper(io.BytesIO(data), found["encoding"]).read()
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise KernelSearchError(f"Line {line} holds a NUL byte, a sign of damage. Save it again.")
+    return text
 
 
 def _read_parquet(data: bytes) -> Table:
@@ -114,8 +122,14 @@ def _read_workbook(data: bytes, header: bool | None, expected: Collection[str]) 
             "To read another, move it to the front."
         )
     rows = [row for sheet in tables[:1] for row in sheet.to_python()]
-    texts = ([text_of(cell) for cell in row] for row in rows)
-    return find_table(enumerate(texts, start=1), header, expected)
+    # Numbers that were typed as text keep their writer's decimal mark; the others join them.
+    typed = [cell.strip() for row in rows[:1000] for cell in row if isinstance(cell, str)]
+    decimal = table_decimal_mark(typed, likely=".")
+    texts = (
+        [text_of(c).replace(".", decimal) if isinstance(c, float) else text_of(c) for c in row]
+        for row in rows
+    )
+    return replace(find_table(enumerate(texts, start=1), header, expected), decimal=decimal)
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:

@@ -42,6 +42,10 @@ class Schema:
                 X[:, j] = _category_codes(cells, column.categories)
                 continue
             X[:, j], words = to_numbers(cells, table.decimal)
+            if len(set(words)) > 3 and np.isnan(X[:, j]).all():
+                raise KernelSearchError(
+                    f"Column {column.name!r} should hold numbers, not {examples(words)}."
+                )
             if words:
                 warn(
                     f"Column {column.name!r} is numeric, so its words are read as gaps: "

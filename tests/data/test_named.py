@@ -1,0 +1,40 @@
+import pytest
+from numpy.testing import assert_array_equal
+
+from kernelsearch import load_dataset
+from kernelsearch._data.loading import load_table
+from kernelsearch._data.named import NAMED_SETS
+from kernelsearch._errors import KernelSearchError
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("name", "about"), NAMED_SETS.items())
+def test_set_is_as_listed_and_keeps_every_column(name, about):
+    X, y = load_dataset(name)
+    data = load_table(name.upper())
+    assert (*X.shape, y.nunique()) == (about.rows, about.features, about.classes)
+    assert data.name == name
+    assert_array_equal(data.X, X)
+    assert [data.classes[code] for code in data.y] == y.astype(str).tolist()
+
+
+def test_published_facts():
+    assert load_table("cmc").class_counts == {"long_term": 333, "no_use": 629, "short_term": 511}
+    assert load_dataset("heart")[0]["oldpeak"][:3].tolist() == [2.4, 1.6, 0.3]
+    X, y = load_dataset("letter")
+    assert_array_equal(load_dataset("abe")[0], X[y.isin(["A", "B", "E"])])
+
+
+def test_options_apply_to_a_named_set():
+    data = load_table("cmc", drop=["1"], categorical=["husband_occupation"])
+    assert data.ignored == {"wife_age": "dropped"}
+    assert data.schema.columns[5].categories == ("1", "2", "3", "4")
+
+
+@pytest.mark.parametrize("load", [load_dataset, load_table])
+@pytest.mark.parametrize(
+    ("name", "message"), [("Diabetes", "not shipped.*diabetes.csv"), ("cmcc", "Did you mean 'cmc'")]
+)
+def test_other_names_are_explained(load, name, message):
+    with pytest.raises(KernelSearchError, match=message):
+        load(name)

@@ -1,0 +1,1 @@
+"""Kernel families, the distances that they build on, and their formulas as data."""

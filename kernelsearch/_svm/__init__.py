@@ -1,0 +1,1 @@
+"""The compiled solver and the scikit-learn one, behind one interface."""

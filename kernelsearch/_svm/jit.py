@@ -1,0 +1,57 @@
+"""How this package compiles its loops, and lays out arrays for them."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsearch._svm.lanes import LANES
+
+_CACHE_LINE = 64
+
+
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile ``function`` to run without the GIL, cached on disk wherever that is possible."""
+    # Of fastmath only fused multiply-add is taken: the rest would assume that nothing overflows.
+    # The loops allocate nothing, and counting references would outweigh a solver step.
+    options |= {
+        "_nrt": False,
+        "nogil": True,
+        "error_model": "numpy",
+        "fastmath": {"contract", "nsz"},
+    }
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # Neither the installation nor the user's cache is writable.
+        return numba.njit(function, **options)
+
+
+def helper(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile a function that only compiled code calls."""
+    return compiled(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a helper into its callers, to save passing whole tuples of arrays at each step."""
+    return helper(function, forceinline=True)
+
+
+def view(function: Callable[..., Any]) -> Any:
+    """Expand a function that returns part of an array, as a helper may not, in its callers."""
+    return numba.njit(function, inline="always")
+
+
+@helper
+def padded(length: int) -> int:
+    return (length + LANES - 1) // LANES * LANES
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
+    """Return an array that starts on a cache line, so that no vector load straddles two."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    buffer = np.empty(n_bytes + _CACHE_LINE, np.uint8)
+    start = -buffer.__array_interface__["data"][0] % _CACHE_LINE
+    return buffer[start : start + n_bytes].view(dtype).reshape(shape)

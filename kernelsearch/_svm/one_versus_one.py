@@ -1,0 +1,99 @@
+"""Compiled training and decision values for every pair of classes.
+
+Rows are sorted by class, and ``starts[c]`` is the first row of class ``c``. Pairs come in the
+order (0, 1), (0, 2) ... (1, 2) ..., and a positive decision favours the first of the two. As in
+LIBSVM, a row has one coefficient for each class but its own.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsearch._svm.jit import compiled
+from kernelsearch._svm.kernel_values import BATCH, Formula, apply_formula, sum_features_batch
+from kernelsearch._svm.lanes import LANES, load, store
+from kernelsearch._svm.row_cache import KernelRows, load_pair
+from kernelsearch._svm.smo import CAPPED, CONVERGED, Active, Dual, solve_pair
+
+
+@compiled
+def train_pairs(
+    rows: KernelRows,
+    dual: Dual,
+    active: Active,
+    starts: NDArray[np.intp],
+    costs: NDArray[np.float64],
+    diagonal: NDArray[np.float64],
+    tol: float,
+    max_steps: int,
+    cancelled: NDArray[np.bool_],
+    coefficients: NDArray[np.float64],
+    margins: NDArray[np.float64],
+    intercepts: NDArray[np.float64],
+    n_steps: NDArray[np.intp],
+) -> int:
+    """Fill the last four arrays, and return the worst status.
+
+    ``margins`` is each row's least decision value in favour of its own class.
+    """
+    worst, pair = CONVERGED, 0
+    for first in range(len(costs)):
+        for second in range(first + 1, len(costs)):
+            n_first = starts[first + 1] - starts[first]
+            n = n_first + starts[second + 1] - starts[second]
+            for t in range(n):
+                is_first = t < n_first
+                row = starts[first] + t if is_first else starts[second] + t - n_first
+                rows.members[t] = row
+                dual.beta[t] = 0.0
+                dual.gradient[t] = 1.0 if is_first else -1.0
+                dual.lower[t] = 0.0 if is_first else -costs[second]
+                dual.upper[t] = costs[first] if is_first else 0.0
+                dual.diagonal[t] = diagonal[row]
+            load_pair(rows, n)
+            status, n_steps[pair], intercept = solve_pair(
+                rows, dual, active, n, tol, max_steps, cancelled
+            )
+            if status > CAPPED:
+                return status
+            for t in range(n):
+                row, sign = rows.members[t], 1.0 if t < n_first else -1.0
+                coefficients[row, second - 1 if t < n_first else first] = dual.beta[t]
+                margins[row] = min(margins[row], 1.0 - sign * (dual.gradient[t] - intercept))
+            intercepts[pair] = intercept
+            worst = max(worst, status)
+            pair += 1
+    return worst
+
+
+class Terms(NamedTuple):
+    """The coefficients that are not zero: those of vector ``v`` start at ``starts[v]``."""
+
+    starts: NDArray[np.intp]
+    pairs: NDArray[np.intp]
+    weights: NDArray[np.float64]
+
+
+@compiled
+def add_decisions(
+    formula: Formula,
+    support_vectors: NDArray[np.float64],
+    terms: Terms,
+    panels: NDArray[np.float64],
+    sums: NDArray[np.float64],
+    decisions: NDArray[np.float64],
+) -> None:
+    """Add each pair's kernel expansion to ``decisions``, of shape (panels, pairs, LANES).
+
+    ``support_vectors`` is padded to whole batches, and ``sums`` is scratch space for one batch.
+    """
+    for index in range(len(panels)):
+        panel, out = panels[index], decisions[index]
+        for vector in range(len(terms.starts) - 1):
+            if vector % BATCH == 0:
+                sum_features_batch(formula.base, support_vectors[vector:], panel, sums)
+            values = apply_formula(formula, load(sums, vector % BATCH * LANES))
+            for term in range(terms.starts[vector], terms.starts[vector + 1]):
+                at = terms.pairs[term] * LANES
+                store(out, at, load(out, at) + values * terms.weights[term])

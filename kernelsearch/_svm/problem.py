@@ -1,0 +1,119 @@
+"""What both solvers are given, and what they return."""
+
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsearch._errors import KernelSearchError
+from kernelsearch._kernels.family import Kernel
+from kernelsearch._svm.machine import BLOCK, Machine
+
+DEFAULT_MAX_ITER = 10_000_000
+DEFAULT_CACHE_BYTES = 2**29
+
+
+class Cancelled(Exception):
+    """The fit was told to stop."""
+
+
+class KernelOverflowError(KernelSearchError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The kernel's values are too large or not finite. "
+            "Scale the features, or lower gamma or the degree."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Rows sorted by class; ``order`` gives their positions before sorting."""
+
+    X: NDArray[np.float64]
+    y: NDArray[np.intp]
+    order: NDArray[np.intp]
+
+    @classmethod
+    def sort(cls, X: NDArray[np.float64], y: NDArray[np.intp]) -> "TrainingSet":
+        """``y`` holds every class from 0 to its maximum."""
+        order = np.argsort(y, kind="stable")
+        return cls(X[order], y[order], order)
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.y)
+
+    def class_weights(self, class_weight: str | None) -> NDArray[np.float64]:
+        if class_weight == "balanced":
+            return self.counts.mean() / self.counts
+        return np.ones(len(self.counts))
+
+    def gram(self, kernel: Kernel, dtype: type, offset: float = 0.0) -> NDArray[np.floating]:
+        gram: NDArray[np.floating] = np.empty((len(self.X), len(self.X)), dtype)
+        for start in range(0, len(self.X), BLOCK):
+            values = kernel(self.X[start : start + BLOCK], self.X) - offset
+            check_range(values)
+            gram[start : start + BLOCK] = values
+        return gram
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """When a fit stops, and what it may hold.
+
+    Setting ``cancelled[0]`` stops the fast solver. Fits that share one ``Limits`` also share each
+    thread's ``scratch`` memory, which saves the cost of touching fresh pages.
+    """
+
+    tol: float = 1e-3
+    max_iter: int = DEFAULT_MAX_ITER
+    cache_bytes: int = DEFAULT_CACHE_BYTES
+    cancelled: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, np.bool_))
+    scratch: threading.local = field(default_factory=threading.local)
+
+    def check_cancelled(self) -> None:
+        if self.cancelled[0]:
+            raise Cancelled
+
+    def require(self, gram_bytes: int, who: str, remedy: str) -> None:
+        if gram_bytes > self.cache_bytes:
+            raise KernelSearchError(
+                f"{who} needs the whole kernel matrix ({gram_bytes / 1e6:,.0f} MB), but a fit may "
+                f"hold {self.cache_bytes / 1e6:,.0f} MB. Allow more memory, or {remedy}."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A machine, and how its training went.
+
+    ``support`` indexes the sorted training rows. ``margins``, if the solver has them for free,
+    are each training row's least decision value in favour of its own class.
+    """
+
+    machine: Machine
+    support: NDArray[np.intp]
+    n_iter: NDArray[np.intp]
+    converged: bool
+    margins: NDArray[np.float64] | None = None
+
+
+def check_range(kernel_values: NDArray[np.float64]) -> None:
+    # Both solvers keep kernel values, and sums of a few, in single precision.
+    if not np.abs(kernel_values).max() < 1e37:
+        raise KernelOverflowError
+
+
+def machine_from(
+    kernel: Kernel,
+    train: TrainingSet,
+    support: NDArray[np.intp],
+    coefficients: NDArray[np.float64],
+    intercepts: NDArray[np.float64],
+) -> Machine:
+    n_support = np.bincount(train.y[support], minlength=len(train.counts))
+    return Machine(
+        kernel, train.X[support], n_support, np.ascontiguousarray(coefficients), intercepts
+    )

@@ -1,0 +1,1 @@
+"""Folds, metrics, smoothness, and the cross-validation of one configuration."""

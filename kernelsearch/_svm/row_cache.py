@@ -14,9 +14,9 @@ from kernelsearch._svm.kernel_values import (
     sum_features_batch,
 )
 from kernelsearch._svm.lanes import LANES, load, store
-import os
 
-_WIDE = int(os.environ.get("WIDE", 48))
+# With this many features, reading the panels costs more than computing rows that go unused.
+_WIDE = 48
 
 
 class RowCache(NamedTuple):

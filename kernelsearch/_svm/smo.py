@@ -26,12 +26,8 @@ CONVERGED, CAPPED, OVERFLOWED, CANCELLED = range(4)
 _EXCLUDED = np.float32(-1e30)
 _ZERO = np.float32(0)
 _LEAST_CURVATURE = np.float32(1e-12)
-import os
-
-_ROUND = float(os.environ.get("ROUND", 2))
-_FIRST = float(os.environ.get("FIRST", 1))
-_THETA = float(os.environ.get("THETA", 1))
-_REDUCE = float(os.environ.get("REDUCE", 0))
+# A round's steps for each row of the pair. The first round is short, as it cannot shrink.
+_FIRST_ROUND, _LATER_ROUNDS = 1, 2
 
 
 class Dual(NamedTuple):
@@ -78,10 +74,8 @@ def solve_pair(
         if n_steps >= max_steps:
             return CAPPED, n_steps, intercept
         size = _shrink(dual, active, n, top, bottom, intercept)
-        budget = min(int((_ROUND if n_steps else _FIRST) * n) + 100, max_steps - n_steps)
-        n_steps += _take_steps(
-            rows, dual, active, n, size, max(0.9 * tol, _REDUCE * (top - bottom)), budget, cancelled
-        )
+        budget = min((_LATER_ROUNDS if n_steps else _FIRST_ROUND) * n + 100, max_steps - n_steps)
+        n_steps += _take_steps(rows, dual, active, n, size, 0.9 * tol, budget, cancelled)
         _write_back(rows, dual, active, n, size, cancelled)
         if cancelled[0]:
             return CANCELLED, n_steps, intercept
@@ -117,8 +111,6 @@ def _intercept(dual: Dual, n: int, top: float, bottom: float) -> float:
 def _shrink(dual: Dual, active: Active, n: int, top: float, bottom: float, centre: float) -> int:
     """Fill ``active`` with the rows that are in some violating pair, and return their number."""
     size = 0
-    bottom = centre + _THETA * (bottom - centre)
-    top = centre + _THETA * (top - centre)
     for t in range(n):
         active.members[size] = t
         size += ((dual.beta[t] < dual.upper[t]) & (dual.gradient[t] >= bottom)) | (

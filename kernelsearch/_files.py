@@ -1,0 +1,96 @@
+"""How everything is stored: replaced atomically, with a format version, and never as a pickle."""
+
+import json
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsearch._errors import KernelSearchError
+
+FORMAT = 1
+MAX_ARCHIVE_BYTES = 2 * 2**30
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a file that takes the place of ``path`` once it is whole."""
+    partial = path.with_name(f".{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def as_json(content: Any) -> str:
+    return json.dumps(content, indent=2, allow_nan=False) + "\n"
+
+
+def write_archive(path: Path, header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
+    """Write a NumPy ``.npz`` file whose array ``header`` holds the bytes of a JSON object."""
+    encoded = json.dumps({"format": FORMAT, **header}).encode()
+    with replacing(path) as file:
+        np.savez(file, header=np.frombuffer(encoded, np.uint8), allow_pickle=False, **arrays)
+
+
+def read_archive(path: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_ARCHIVE_BYTES:
+            raise KernelSearchError(
+                f"{str(path)!r} unpacks to more than the limit of {MAX_ARCHIVE_BYTES >> 30} GiB."
+            )
+    with np.load(path, allow_pickle=False) as arrays:
+        header = check_format(json.loads(arrays["header"].tobytes()), path)
+        return header, {name: arrays[name] for name in arrays.files if name != "header"}
+
+
+def check_format(content: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Return ``content`` without its format version, which has to be one that we can read."""
+    version = content.pop("format")
+    if version > FORMAT:
+        raise KernelSearchError(
+            f"{str(path)!r} has format {version}, from a newer kernelsearch; this one reads up to "
+            f"format {FORMAT}. Upgrade kernelsearch."
+        )
+    return content
+
+
+@contextmanager
+def reporting_damage(what: str, remedy: str) -> Iterator[None]:
+    """Turn whatever decoding a damaged file raises into a message."""
+    try:
+        yield
+    except KernelSearchError:
+        raise
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        EOFError,
+        MemoryError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        cause = f"it lacks {cause}" if isinstance(error, KeyError) else cause
+        raise KernelSearchError(f"{what} ({cause}). {remedy}") from error

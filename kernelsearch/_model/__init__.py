@@ -1,0 +1,1 @@
+"""The model that is deployed: refitting, calibration and the model file."""

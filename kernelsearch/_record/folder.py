@@ -1,0 +1,184 @@
+"""The files of one study. See docs/formats.md."""
+
+import json
+import platform
+import uuid
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from kernelsearch import __version__
+from kernelsearch._data.dataset import Dataset
+from kernelsearch._data.schema import Schema
+from kernelsearch._evaluation.folds import Fold
+from kernelsearch._evaluation.metrics import find_metric
+from kernelsearch._evaluation.task import Task
+from kernelsearch._files import (
+    FORMAT,
+    as_json,
+    check_format,
+    read_archive,
+    reporting_damage,
+    write_archive,
+    write_text,
+)
+from kernelsearch._record.journal import Journal
+from kernelsearch._record.settings import KINDS, AnySettings
+
+_LIBRARIES = ("numba", "numpy", "optuna", "pandas", "scikit-learn")
+_REMEDY = "Restore the study's folder from a copy, or delete it and search again."
+
+
+def _versions() -> dict[str, str]:
+    own = {"kernelsearch": __version__, "python": platform.python_version()}
+    return own | {library: version(library) for library in _LIBRARIES}
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a study is.
+
+    ``settings`` are those of its latest run. ``families`` maps the name of each of the user's own
+    families to its ``reference`` (``module:attribute``) and some ``values`` of its formula.
+    ``id`` stays the same when the folder is moved or renamed.
+    """
+
+    settings: AnySettings
+    dataset_name: str
+    fingerprint: str
+    families: dict[str, dict[str, Any]] = field(default_factory=dict)
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    versions: dict[str, str] = field(default_factory=_versions)
+
+    def reference(self, kernel: str) -> str:
+        """Return what a study file calls the family named ``kernel``."""
+        return self.families[kernel]["reference"] if kernel in self.families else kernel
+
+
+@dataclass(frozen=True)
+class StudyFolder:
+    """The header, the data and the journal are the record. The other files follow from them."""
+
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def header_file(self) -> Path:
+        return self.path / "study.json"
+
+    @property
+    def data_file(self) -> Path:
+        return self.path / "data.npz"
+
+    @property
+    def results_file(self) -> Path:
+        return self.path / "results.json"
+
+    @property
+    def report_file(self) -> Path:
+        return self.path / "report.html"
+
+    @property
+    def model_file(self) -> Path:
+        return self.path / "model.npz"
+
+    @property
+    def config_files(self) -> dict[str, Path]:
+        """The best configs, by format."""
+        return {name: self.path / f"best.{name}" for name in ("json", "toml")}
+
+    @property
+    def journal(self) -> Journal:
+        return Journal(self.path / "trials.jsonl")
+
+    def nested_journal(self, n_folds: int, fold: int) -> Journal:
+        return Journal(self.path / "nested" / f"{fold + 1}-of-{n_folds}.jsonl")
+
+    def exists(self) -> bool:
+        return self.header_file.is_file()
+
+    def create(self, header: Header, task: Task) -> None:
+        """The header comes last: until it is there, the folder is not a study."""
+        dataset = task.dataset
+        description = {
+            "content": "study data",
+            "schema": asdict(dataset.schema),
+            **{
+                key: getattr(dataset, key) for key in ("classes", "target", "ignored", "unlabelled")
+            },
+        }
+        arrays = {"X": dataset.X, "y": dataset.y}
+        if dataset.groups is not None:
+            arrays["groups"] = dataset.groups
+        for index, fold in enumerate(task.folds):
+            arrays |= {
+                f"{part}_{index}": rows.astype(np.int32) for part, rows in fold._asdict().items()
+            }
+        self.path.mkdir(parents=True, exist_ok=True)
+        write_archive(self.data_file, description, arrays)
+        self.write_header(header)
+
+    def write_header(self, header: Header) -> None:
+        content = {"format": FORMAT, "kind": header.settings.kind, **vars(header)}
+        write_text(self.header_file, as_json(content | {"settings": header.settings.stored()}))
+
+    def read_header(self) -> Header:
+        with reporting_damage(f"{str(self.header_file)!r} is damaged", _REMEDY):
+            content = check_format(json.loads(self.header_file.read_bytes()), self.header_file)
+            settings = KINDS[content.pop("kind")].model_validate(content.pop("settings"))
+            return Header(settings, **content)
+
+    def read_task(self) -> Task:
+        header = self.read_header()
+        with reporting_damage(f"{str(self.data_file)!r} is damaged", _REMEDY):
+            description, arrays = read_archive(self.data_file)
+            dataset = Dataset(
+                header.dataset_name,
+                TypeAdapter(Schema).validate_python(description["schema"]),
+                arrays["X"],
+                arrays["y"].astype(np.intp),
+                tuple(description["classes"]),
+                description["target"],
+                arrays.get("groups"),
+                description["ignored"],
+                description["unlabelled"],
+            )
+            if dataset.fingerprint != header.fingerprint:
+                raise ValueError("it is not the data that the study was run on")
+            folds = [
+                Fold(*(arrays[f"{part}_{index}"].astype(np.intp) for part in Fold._fields))
+                for index in range(sum(name.startswith("train_") for name in arrays))
+            ]
+        return task_of(dataset, folds, header.settings)
+
+    def read_results(self) -> dict[str, Any] | None:
+        """Return the summary that the last run left, if it got that far."""
+        if not self.results_file.is_file():
+            return None
+        with reporting_damage(f"{str(self.results_file)!r} is damaged", "Delete it."):
+            return check_format(json.loads(self.results_file.read_bytes()), self.results_file)
+
+    def clear_results(self) -> None:
+        """Remove what more trials would outdate."""
+        derived = (
+            self.results_file,
+            self.report_file,
+            self.model_file,
+            *self.config_files.values(),
+        )
+        for path in (*derived, *self.path.glob(".*.partial")):
+            path.unlink(missing_ok=True)
+
+
+def task_of(dataset: Dataset, folds: list[Fold], settings: AnySettings) -> Task:
+    metric = find_metric(settings.metric)
+    return Task(dataset, folds, metric, settings.class_weight, settings.solver, settings.seed)

@@ -1,0 +1,1 @@
+"""From trials to conclusions: the choice, the corrected estimate and the family comparison."""

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._kernels.family import Kernel
-from kernelsearch._svm.jit import aligned_empty
-from kernelsearch._svm.kernel_values import BATCH, assemble, offset_of
-from kernelsearch._svm.lanes import LANES
+from kernelsearch._svm.formula import assemble
+from kernelsearch._svm.jit import aligned_empty, padded
+from kernelsearch._svm.kernel_values import as_panels, fill_gram
+from kernelsearch._svm.lanes import SINGLE_LANES
 from kernelsearch._svm.one_versus_one import train_pairs
 from kernelsearch._svm.problem import (
     Fit,
@@ -22,18 +23,23 @@ from kernelsearch._svm.smo import CONVERGED, OVERFLOWED, Active, Dual
 _FLOAT_BYTES = 4
 # A step needs two rows at once.
 _LEAST_ROWS = 2
+# From this many features on, half of the whole matrix costs less than rows on demand.
+_WIDE = 64
 
 
 def fit_fast(train: TrainingSet, kernel: Kernel, costs: NDArray[np.float64], limits: Limits) -> Fit:
     """Train with ``costs[c]`` as the ``C`` of class ``c``."""
     n_rows, n_classes = len(train.y), len(costs)
     n_pairs = n_classes * (n_classes - 1) // 2
-    diagonal = kernel.diagonal(train.X) - offset_of(kernel)
+    # A constant leaves the SVM as it is, because the coefficients sum to zero. Without it, a
+    # nearly constant kernel (a tiny gamma) keeps its digits in single precision.
+    offset = float(kernel.profile(np.zeros(1))[0])
+    diagonal = kernel.diagonal(train.X) - offset
     check_range(diagonal)
     coefficients, margins = np.zeros((n_rows, n_classes - 1)), np.full(n_rows, np.inf)
     intercepts, n_iter = np.zeros(n_pairs), np.zeros(n_pairs, np.intp)
     status = train_pairs(
-        *_workspace(train, kernel, limits),
+        *_workspace(train, kernel, offset, limits),
         np.concatenate([[0], np.cumsum(train.counts)]),
         costs,
         diagonal,
@@ -54,57 +60,54 @@ def fit_fast(train: TrainingSet, kernel: Kernel, costs: NDArray[np.float64], lim
 
 
 def _workspace(
-    train: TrainingSet, kernel: Kernel, limits: Limits
+    train: TrainingSet, kernel: Kernel, offset: float, limits: Limits
 ) -> tuple[KernelRows, Dual, Active]:
     """Return arrays that fit the largest pair, and that every pair uses in turn."""
-    n_panels = -(-int(np.sort(train.counts)[-2:].sum()) // LANES)
-    width = n_panels * LANES
-    gram = _gram_if_needed(train, kernel, limits)
-    # Distances do not change with the origin, and centred values lose fewer digits.
-    origin = 0.0 if kernel.family.base == "dot" else train.X.mean(axis=0)
-    X = (train.X - origin).astype(np.float32, order="C")
+    width = padded(sum(sorted(train.counts.tolist())[-2:]))
+    X = train.single if kernel.family.base == "dot" else train.single_centred
+    formula, side = assemble(kernel), _gram_side(train, kernel, limits)
 
     # A compact problem has at most half of the rows, and so a quarter of the kernel values.
-    budget = (limits.cache_bytes - gram.nbytes) // _FLOAT_BYTES
-    n_full = int(np.clip(budget * 0.8 // width, _LEAST_ROWS, width))
+    budget = limits.cache_bytes // _FLOAT_BYTES - side**2
+    n_full = min(max(int(budget * 0.8 / width), _LEAST_ROWS), width)
     n_compact = max(n_full // 4, _LEAST_ROWS)
-    cached = _scratch(limits, (n_full + n_compact) * width).reshape(-1, width)
-    singles = aligned_empty((4, width), np.float32)
+    scratch = _scratch(limits, side**2 + (n_full + n_compact) * width)
+    gram, cached = scratch[: side**2].reshape(side, side), scratch[side**2 :]
+    if kernel.program is None:
+        train.fill_gram(gram, kernel, limits, offset)
+    elif side:
+        fill_gram(formula, offset, X, as_panels(X, SINGLE_LANES), limits.cancelled, gram)
+
+    n_features = 0 if side else X.shape[1]
+    panels = aligned_empty((width // SINGLE_LANES, n_features, SINGLE_LANES), np.float32)
+    full, compact = cached[: n_full * width], cached[n_full * width :]
+    members, active_members = np.empty((2, width), np.uint32)
     doubles = aligned_empty((6, width), np.float64)
     doubles.fill(0)
-    rows = KernelRows(
-        assemble(kernel),
-        X,
-        gram,
-        np.empty(width, np.intp),
-        np.empty((width, X.shape[1]), np.float32),
-        aligned_empty((n_panels, X.shape[1], LANES), np.float32),
-        aligned_empty((BATCH, LANES), np.float32),
-        new_cache(cached[:n_full].ravel(), width),
+    singles = aligned_empty((4, width), np.float32)
+    return (
+        KernelRows(formula, offset, X, gram, members, panels, new_cache(full, width)),
+        Dual(*doubles[1:]),
+        Active._make((active_members, doubles[0], *singles, new_cache(compact, width))),
     )
-    active = Active._make(
-        (
-            np.empty(width, np.uint32),
-            doubles[0],
-            *singles,
-            new_cache(cached[n_full:].ravel(), width),
+
+
+def _gram_side(train: TrainingSet, kernel: Kernel, limits: Limits) -> int:
+    """Return the side of the kernel matrix to compute in advance, which is 0 for none."""
+    n_rows, n_features = train.X.shape
+    if kernel.program is None:
+        limits.require(
+            n_rows**2 * _FLOAT_BYTES,
+            f"The kernel {kernel.family.name!r} cannot be compiled, so it",
+            "write its formula in plain NumPy arithmetic",
         )
-    )
-    return rows, Dual(*doubles[1:]), active
+    elif n_features < _WIDE or padded(n_rows) ** 2 * _FLOAT_BYTES > 0.8 * limits.cache_bytes:
+        return 0
+    return padded(n_rows)
 
 
 def _scratch(limits: Limits, size: int) -> NDArray[np.float32]:
     if len(getattr(limits.scratch, "values", ())) < size:
+        limits.scratch.values = ()  # Both at once could exceed the budget.
         limits.scratch.values = aligned_empty((size,), np.float32)
     return limits.scratch.values[:size]
-
-
-def _gram_if_needed(train: TrainingSet, kernel: Kernel, limits: Limits) -> NDArray[np.floating]:
-    if kernel.program is not None:
-        return np.empty((0, 0), np.float32)
-    limits.require(
-        len(train.y) ** 2 * _FLOAT_BYTES,
-        f"The kernel {kernel.family.name!r} cannot be compiled, so it",
-        "write its formula in plain NumPy arithmetic",
-    )
-    return train.gram(kernel, np.float32, offset_of(kernel))

@@ -1,14 +1,16 @@
 """How this package compiles its loops, and lays out arrays for them."""
 
+import ctypes
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from kernelsearch._svm.lanes import LANES
+from kernelsearch._svm.lanes import SINGLE_LANES
 
 _CACHE_LINE = 64
 
@@ -44,14 +46,13 @@ def view(function: Callable[..., Any]) -> Any:
     return numba.njit(function, inline="always")
 
 
-@helper
+@register_jitable
 def padded(length: int) -> int:
-    return (length + LANES - 1) // LANES * LANES
+    return (length + SINGLE_LANES - 1) // SINGLE_LANES * SINGLE_LANES
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
     """Return an array that starts on a cache line, so that no vector load straddles two."""
-    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-    buffer = np.empty(n_bytes + _CACHE_LINE, np.uint8)
-    start = -buffer.__array_interface__["data"][0] % _CACHE_LINE
-    return buffer[start : start + n_bytes].view(dtype).reshape(shape)
+    buffer = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) % _CACHE_LINE
+    return np.ndarray(shape, dtype, buffer, start)

@@ -1,4 +1,4 @@
-"""A numba type that holds ``LANES`` floats in vector registers.
+"""A numba type that holds a run of floats in vector registers.
 
 LLVM vectorises only innermost loops, and keeps their running sums in memory. With this type the
 loop over features can be the inner one. It is a generic LLVM vector, which is split into
@@ -12,24 +12,26 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 32
+# Four AVX2 registers: enough independent work to fill the pipelines, while two running sums and
+# their operands still fit in the sixteen that there are.
+_BYTES = 128
+SINGLE_LANES, DOUBLE_LANES = _BYTES // 4, _BYTES // 8
 _FLAGS = ("contract", "nsz")
-_LANE_NUMBERS = ir.VectorType(ir.IntType(32), LANES)
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: types.Float) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: types.Float, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 def _convert(context: Any, builder: Any, value: Any, source: Any, target: Lanes) -> Any:
@@ -39,73 +41,61 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: Lanes)
     if isinstance(source, Lanes):
         is_wider = target.dtype.bitwidth > source.dtype.bitwidth
         return (builder.fpext if is_wider else builder.fptrunc)(value, vector)
-    return _repeat(builder, context.cast(builder, value, source, target.dtype))
+    scalar, index = context.cast(builder, value, source, target.dtype), ir.IntType(32)
+    first = builder.insert_element(vector(ir.Undefined), scalar, index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, target.count)(None))
 
 
-def _repeat(builder: Any, scalar: Any) -> Any:
-    empty = ir.VectorType(scalar.type, LANES)(ir.Undefined)
-    first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, _LANE_NUMBERS(None))
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = signature.args[0]
+def _address(context: Any, builder: Any, array: Any, arguments: Any, lanes: Lanes) -> Any:
     data = context.make_array(array)(context, builder, arguments[0]).data
-    vector = context.get_value_type(Lanes(array.dtype))
+    vector = context.get_value_type(lanes)
     return builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
 
 
-def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
-    suffix = f"v{LANES}{operands[0].type.element.intrinsic_name}"
-    signature = ir.FunctionType(result, [operand.type for operand in operands])
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
-    return builder.call(function, operands)
+def _load(_: Any, array: Any, start: Any) -> Any:
+    """Return the lanes from ``array.flat[start]`` on, of a contiguous array."""
+    lanes = Lanes(array.dtype, _BYTES * 8 // array.dtype.bitwidth)
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, array, arguments, lanes), align=4)
+
+    return lanes(array, types.intp), build
 
 
-@intrinsic
-def load(_: Any, array: Any, start: Any) -> Any:
-    """Return ``array.flat[start : start + LANES]`` of a contiguous array."""
+def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """Write ``lanes`` from ``array.flat[start]`` on, in the precision of the contiguous array."""
+    target = Lanes(array.dtype, lanes.count)
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
-
-    return Lanes(array.dtype)(array, types.intp), build
-
-
-@intrinsic
-def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
-    """Set ``array.flat[start : start + LANES]`` of a contiguous array."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value = _convert(context, builder, arguments[2], lanes, Lanes(array.dtype))
-        builder.store(value, _address(context, builder, signature, arguments), align=4)
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        value = _convert(context, builder, arguments[2], lanes, target)
+        builder.store(value, _address(context, builder, array, arguments, target), align=4)
         return context.get_dummy_value()
 
     return types.none(array, types.intp, lanes), build
 
 
-@intrinsic
-def widen(_: Any, lanes: Any) -> Any:
-    """Return ``lanes`` in double precision."""
-    wide = Lanes(types.float64)
-    return wide(lanes), lambda context, builder, _, x: _convert(context, builder, x[0], lanes, wide)
+def _define_binary(function: Any, instruction: Callable[..., Any]) -> None:
+    """Let ``function`` take lanes on the left, and lanes or a number on the right."""
+
+    @type_callable(function)
+    def result_type(_: Any) -> Any:
+        return lambda left, right: left if isinstance(left, Lanes) else None
+
+    @lower_builtin(function, Lanes, types.Any)
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, right = signature.args
+        return instruction(
+            builder, arguments[0], _convert(context, builder, arguments[1], right, left)
+        )
 
 
-def _elementwise(instruction: Callable[..., Any]) -> Any:
-    """Return a function of two operands, whose result has the type of the first ``Lanes``."""
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, x, y: getattr(builder, name)(x, y, flags=_FLAGS)
 
-    @intrinsic
-    def function(_: Any, left: Any, right: Any) -> Any:
-        result = left if isinstance(left, Lanes) else right
 
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            x = _convert(context, builder, arguments[0], left, result)
-            y = _convert(context, builder, arguments[1], right, result)
-            return instruction(builder, x, y)
-
-        return result(left, right), build
-
-    return function
+def _unless(comparison: str) -> Callable[..., Any]:
+    # A NaN on the left is kept, so that the solver gets to see it.
+    return lambda builder, x, y: builder.select(builder.fcmp_ordered(comparison, y, x), y, x)
 
 
 def _unary(instruction: Callable[..., Any]) -> Any:
@@ -116,32 +106,31 @@ def _unary(instruction: Callable[..., Any]) -> Any:
     return function
 
 
-def _define_operator(symbol: Any, name: str) -> None:
-    function = _elementwise(lambda builder, x, y: getattr(builder, name)(x, y, flags=_FLAGS))
+def _llvm_function(name: str) -> Any:
+    def call(builder: Any, x: Any) -> Any:
+        full_name = f"llvm.{name}.v{x.type.count}{x.type.element.intrinsic_name}"
+        signature = ir.FunctionType(x.type, [x.type])
+        function = cgutils.get_or_insert_function(builder.module, signature, full_name)
+        return builder.call(function, [x])
 
-    @overload(symbol, inline="always")
-    def implement(left, right):  # type: ignore[no-untyped-def]
-        if isinstance(left, Lanes) or isinstance(right, Lanes):
-            return lambda left, right: function(left, right)
-        return None
-
-
-def _power_of_two(builder: Any, exponent: Any) -> Any:
-    # Adding 2^52 puts a whole number into the low bits, from where it moves to the exponent's.
-    integers = ir.VectorType(ir.IntType(64), LANES)
-    biased = builder.fadd(exponent, exponent.type([2.0**52 + 1023] * LANES))
-    bits = builder.shl(builder.bitcast(biased, integers), integers([52] * LANES))
-    return builder.bitcast(bits, exponent.type)
+    return _unary(call)
 
 
-_define_operator(operator.add, "fadd")
-_define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
-_define_operator(operator.truediv, "fdiv")
-maximum = _elementwise(lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
-minimum = _elementwise(lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
-absolute = _unary(lambda builder, x: _call(builder, "fabs", x.type, x))
-sqrt = _unary(lambda builder, x: _call(builder, "sqrt", x.type, x))
-rint = _unary(lambda builder, x: _call(builder, "rint", x.type, x))
-# For whole numbers in double precision.
-power_of_two = _unary(_power_of_two)
+def _shift_to_exponent(builder: Any, x: Any) -> Any:
+    integers = ir.VectorType(ir.IntType(64), x.type.count)
+    bits = builder.shl(builder.bitcast(x, integers), integers([52] * x.type.count))
+    return builder.bitcast(bits, x.type)
+
+
+_define_binary(operator.add, _arithmetic("fadd"))
+_define_binary(operator.sub, _arithmetic("fsub"))
+_define_binary(operator.mul, _arithmetic("fmul"))
+_define_binary(operator.truediv, _arithmetic("fdiv"))
+_define_binary(max, _unless(">"))
+_define_binary(min, _unless("<"))
+load: Any = intrinsic(_load)
+store: Any = intrinsic(_store)
+absolute = _llvm_function("fabs")
+sqrt = _llvm_function("sqrt")
+# The lowest bits of each double become its exponent.
+shift_to_exponent = _unary(_shift_to_exponent)

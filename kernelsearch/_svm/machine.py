@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._kernels.family import Kernel
+from kernelsearch._svm.formula import assemble
 from kernelsearch._svm.jit import aligned_empty
-from kernelsearch._svm.kernel_values import BATCH, as_panels, assemble
-from kernelsearch._svm.lanes import LANES
+from kernelsearch._svm.kernel_values import as_panels
+from kernelsearch._svm.lanes import DOUBLE_LANES
 from kernelsearch._svm.one_versus_one import Terms, add_decisions
 
 # Rows that are predicted, or sent through a NumPy formula, at a time.
@@ -47,15 +48,15 @@ class Machine:
         pair_of = np.zeros((self.n_classes, self.n_classes - 1), np.intp)
         first, second = self.pairs
         pair_of[first, second - 1] = pair_of[second, first] = np.arange(len(first))
-        used = self.coefficients != 0
-        starts = np.concatenate([[0], np.cumsum(used.sum(axis=1))])
-        return Terms(starts, pair_of.repeat(self.n_support, axis=0)[used], self.coefficients[used])
+        used = np.flatnonzero(self.coefficients != 0)
+        pairs = pair_of.repeat(self.n_support, axis=0).take(used)
+        return Terms(used // (self.n_classes - 1), pairs, self.coefficients.take(used))
 
     def pair_weights(self) -> NDArray[np.float64]:
         """Return ``W`` such that the decisions are ``K(X, support_vectors) @ W + intercepts``."""
-        starts, pairs, values = self._terms
+        vectors, pairs, values = self._terms
         weights = np.zeros((len(self.support_vectors), len(self.intercepts)))
-        weights[np.arange(len(weights)).repeat(np.diff(starts)), pairs] = values
+        weights[vectors, pairs] = values
         return weights
 
     def decisions(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -71,7 +72,9 @@ class Machine:
 
     def votes(self, decisions: NDArray[np.float64]) -> NDArray[np.intp]:
         """Return how many pairs each class wins, of shape (n_rows, n_classes)."""
-        return self._sum_by_class(np.where(decisions > 0, *self.pairs)).astype(np.intp)
+        return self._sum_by_class(np.where(decisions > 0, self.pairs[0], self.pairs[1])).astype(
+            np.intp
+        )
 
     def class_scores(self, decisions: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return what ``SVC.decision_function`` does: votes, refined by the summed decisions."""
@@ -96,12 +99,10 @@ class Machine:
                 yield self.kernel(part, self.support_vectors) @ weights + self.intercepts
             return
         formula = assemble(self.kernel)
-        vectors = np.zeros((len(self.support_vectors) + BATCH, X.shape[1]))
-        vectors[:-BATCH] = self.support_vectors
-        sums = aligned_empty((BATCH, LANES), np.float64)
+        vectors = np.ascontiguousarray(self.support_vectors, np.float64)
         for part in parts:
-            panels = as_panels(part, np.float64)
-            decisions = aligned_empty((len(panels), len(self.intercepts), LANES), np.float64)
+            panels = as_panels(np.asarray(part, np.float64), DOUBLE_LANES)
+            decisions = aligned_empty((len(panels), len(self.intercepts), DOUBLE_LANES), np.float64)
             decisions[:] = self.intercepts[:, None]
-            add_decisions(formula, vectors, self._terms, panels, sums, decisions)
+            add_decisions(formula, vectors, self._terms, panels, decisions)
             yield decisions.transpose(0, 2, 1).reshape(-1, len(self.intercepts))[: len(part)]

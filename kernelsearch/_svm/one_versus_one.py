@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsearch._svm.formula import CHUNK, Formula
 from kernelsearch._svm.jit import compiled
-from kernelsearch._svm.kernel_values import BATCH, Formula, apply_formula, sum_features_batch
-from kernelsearch._svm.lanes import LANES, load, store
+from kernelsearch._svm.kernel_values import run_block
+from kernelsearch._svm.lanes import DOUBLE_LANES, load, store
 from kernelsearch._svm.row_cache import KernelRows, load_pair
 from kernelsearch._svm.smo import CAPPED, CONVERGED, Active, Dual, solve_pair
 
@@ -68,9 +69,9 @@ def train_pairs(
 
 
 class Terms(NamedTuple):
-    """The coefficients that are not zero: those of vector ``v`` start at ``starts[v]``."""
+    """The coefficients that are not zero, in the order of their support vectors."""
 
-    starts: NDArray[np.intp]
+    vectors: NDArray[np.intp]
     pairs: NDArray[np.intp]
     weights: NDArray[np.float64]
 
@@ -81,19 +82,17 @@ def add_decisions(
     support_vectors: NDArray[np.float64],
     terms: Terms,
     panels: NDArray[np.float64],
-    sums: NDArray[np.float64],
     decisions: NDArray[np.float64],
 ) -> None:
-    """Add each pair's kernel expansion to ``decisions``, of shape (panels, pairs, LANES).
-
-    ``support_vectors`` is padded to whole batches, and ``sums`` is scratch space for one batch.
-    """
+    """Add each pair's kernel expansion to ``decisions``, of shape (panels, pairs, lanes)."""
+    vectors, pairs, weights = terms
+    n_points = CHUNK // DOUBLE_LANES
     for index in range(len(panels)):
-        panel, out = panels[index], decisions[index]
-        for vector in range(len(terms.starts) - 1):
-            if vector % BATCH == 0:
-                sum_features_batch(formula.base, support_vectors[vector:], panel, sums)
-            values = apply_formula(formula, load(sums, vector % BATCH * LANES))
-            for term in range(terms.starts[vector], terms.starts[vector + 1]):
-                at = terms.pairs[term] * LANES
-                store(out, at, load(out, at) + values * terms.weights[term])
+        out, term = decisions[index], np.uintp(0)
+        for start in range(0, len(support_vectors), n_points):
+            run_block(formula, support_vectors[start : start + n_points], panels[index])
+            while term < len(vectors) and vectors[term] < start + n_points:
+                source = formula.result + (vectors[term] - start) * DOUBLE_LANES
+                at = pairs[term] * DOUBLE_LANES
+                store(out, at, load(out, at) + load(formula.registers, source) * weights[term])
+                term += np.uintp(1)

@@ -50,13 +50,26 @@ class TrainingSet:
             return self.counts.mean() / self.counts
         return np.ones(len(self.counts))
 
-    def gram(self, kernel: Kernel, dtype: type, offset: float = 0.0) -> NDArray[np.floating]:
-        gram: NDArray[np.floating] = np.empty((len(self.X), len(self.X)), dtype)
+    @cached_property
+    def single(self) -> NDArray[np.float32]:
+        with np.errstate(over="ignore"):  # The solver reports overflow.
+            return self.X.astype(np.float32, order="C")
+
+    @cached_property
+    def single_centred(self) -> NDArray[np.float32]:
+        """Distances do not change with the origin, and centred values lose fewer digits."""
+        with np.errstate(over="ignore"):
+            return (self.X - self.X.mean(axis=0)).astype(np.float32, order="C")
+
+    def fill_gram(
+        self, gram: NDArray[np.floating], kernel: Kernel, limits: "Limits", offset: float = 0.0
+    ) -> None:
+        """Write the kernel matrix, less ``offset``, into the top left corner of ``gram``."""
         for start in range(0, len(self.X), BLOCK):
+            limits.check_cancelled()
             values = kernel(self.X[start : start + BLOCK], self.X) - offset
             check_range(values)
-            gram[start : start + BLOCK] = values
-        return gram
+            gram[start : start + len(values), : len(self.X)] = values
 
 
 @dataclass(frozen=True, eq=False)

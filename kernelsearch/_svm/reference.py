@@ -28,8 +28,8 @@ def fit_sklearn(
         tol=limits.tol,
         max_iter=limits.max_iter,
     )
-    gram = train.gram(kernel, np.float64)
-    limits.check_cancelled()
+    gram = np.empty((len(train.y), len(train.y)))
+    train.fill_gram(gram, kernel, limits)
     try:
         svc.fit(gram, train.y)
     except ValueError as error:  # The input is valid, so the coefficients were not finite.

@@ -5,18 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsearch._svm.formula import Formula
 from kernelsearch._svm.jit import helper, padded, view
-from kernelsearch._svm.kernel_values import (
-    BATCH,
-    Formula,
-    apply_formula,
-    sum_features,
-    sum_features_batch,
-)
-from kernelsearch._svm.lanes import LANES, load, store
-
-# With this many features, reading the panels costs more than computing rows that go unused.
-_WIDE = 48
+from kernelsearch._svm.kernel_values import fill_row
+from kernelsearch._svm.lanes import SINGLE_LANES
 
 
 class RowCache(NamedTuple):
@@ -34,22 +26,22 @@ _WIDTH, _SLOTS, _NEXT = range(3)
 class KernelRows(NamedTuple):
     """All that it takes to produce the rows of a class pair.
 
-    ``members`` indexes the pair's rows in ``X``, and ``points`` and ``panels`` hold those rows
-    in two layouts. ``sums`` is scratch space. A ``gram`` that is not empty replaces the formula.
+    ``members`` indexes the pair's rows in ``X``, and ``panels`` holds those rows. Kernel values
+    have ``offset`` taken off. A ``gram`` that is not empty replaces the formula and the panels.
     """
 
     formula: Formula
+    offset: float
     X: NDArray[np.float32]
     gram: NDArray[np.float32]
-    members: NDArray[np.intp]
-    points: NDArray[np.float32]
+    members: NDArray[np.uint32]
     panels: NDArray[np.float32]
-    sums: NDArray[np.float32]
     cache: RowCache
 
 
 def new_cache(values: NDArray[np.float32], n_rows: int) -> RowCache:
-    return RowCache(values, *np.empty((2, n_rows), np.intp), np.empty(3, np.intp))
+    slot_of, owner_of = np.empty(n_rows, np.intp), np.empty(n_rows, np.intp)
+    return RowCache(values, slot_of, owner_of, np.empty(3, np.intp))
 
 
 @helper
@@ -88,37 +80,23 @@ def load_pair(rows: KernelRows, n_members: int) -> None:
     for t in range(padded(n_members)):
         # Padding repeats a real row, so that its kernel values are finite.
         rows.members[t] = rows.members[min(t, n_members - 1)]
-        for f in range(rows.X.shape[1]):
-            rows.points[t, f] = rows.panels[t // LANES, f, t % LANES] = rows.X[rows.members[t], f]
+        point, panel = rows.X[rows.members[t]], rows.panels[t // SINGLE_LANES]
+        for f in range(len(panel)):
+            panel[f, t % SINGLE_LANES] = point[f]
 
 
 @helper
 def load_row(rows: KernelRows, row: int, keep: int) -> None:
-    """Cache the kernel, less its offset, between ``row`` and each row of the pair."""
-    cache, formula = rows.cache, rows.formula
+    """Cache the kernel between ``row`` and each row of the pair."""
+    claim(rows.cache, row, keep)
+    out = stored(rows.cache, row)
     if len(rows.gram):
-        claim(cache, row, keep)
-        out = stored(cache, row)
-        for t in range(len(out)):
-            out[t] = rows.gram[rows.members[row], rows.members[t]]
-    elif rows.X.shape[1] < _WIDE or cache.state[_SLOTS] < cache.state[_WIDTH]:
-        claim(cache, row, keep)
-        out = stored(cache, row)
-        for start in range(0, len(out), LANES):
-            total = sum_features(formula.base, rows.points[row], rows.panels[start // LANES])
-            store(out, start, apply_formula(formula, total) - formula.offset)
+        gather(rows.gram[rows.members[row]], rows.members, out)
     else:
-        _load_batch(rows, row - row % BATCH)
+        fill_row(rows.formula, rows.offset, rows.X[rows.members[row]], rows.panels, out)
 
 
 @helper
-def _load_batch(rows: KernelRows, first: int) -> None:
-    cache, formula = rows.cache, rows.formula
-    for k in range(BATCH):
-        claim(cache, first + k, first)
-    for start in range(0, cache.state[_WIDTH], LANES):
-        panel = rows.panels[start // LANES]
-        sum_features_batch(formula.base, rows.points[first:], panel, rows.sums)
-        for k in range(BATCH):
-            values = apply_formula(formula, load(rows.sums, k * LANES))
-            store(stored(cache, first + k), start, values - formula.offset)
+def gather(values: NDArray[np.float32], at: NDArray[np.uint32], out: NDArray[np.float32]) -> None:
+    for t in range(len(out)):
+        out[t] = values[at[t]]

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._svm.jit import helper, inlined, padded, view
-from kernelsearch._svm.row_cache import KernelRows, RowCache, claim, clear, load_row, stored
+from kernelsearch._svm.row_cache import KernelRows, RowCache, claim, clear, gather, load_row, stored
 
 CONVERGED, CAPPED, OVERFLOWED, CANCELLED = range(4)
 
@@ -202,9 +202,7 @@ def _load_active_row(
         load_row(rows, row, np.intp(active.members[keep]))
     if size < n:
         claim(active.cache, t, keep)
-        full, compact = stored(rows.cache, row), stored(active.cache, t)
-        for u in range(len(compact)):
-            compact[u] = full[active.members[u]]
+        gather(stored(rows.cache, row), active.members, stored(active.cache, t))
 
 
 @inlined

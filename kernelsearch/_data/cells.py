@@ -24,7 +24,8 @@ _SPELLINGS = {
     )
     for mark, other in (".,", ",.")
 }
-_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_SYMBOL = re.compile(r"\s*([%$€£¥₹])\s*")
 _ACCOUNTANTS_MINUS = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
@@ -91,17 +92,23 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 def table_decimal_mark(texts: list[str], likely: str) -> str:
     """Return the decimal mark of a table's cells, with a warning if ``likely`` has to decide."""
+    texts = [_SYMBOL.sub("", text) for text in texts]
     if mark := decimal_mark(texts):
         return mark
     unclear = list(filter(_EITHER_MARK.fullmatch, texts))
-    if not unclear:
-        return "."
-    warn(
-        f"The comma in {examples(unclear)} is read as a "
-        f"{'decimal' if likely == ',' else 'thousands'} mark. If that is wrong, save the numbers "
-        "with a decimal point and no thousands mark."
-    )
-    return likely
+    if commas := [text for text in unclear if "," in text]:
+        warn(
+            f"The comma in {examples(commas)} is read as a "
+            f"{'decimal' if likely == ',' else 'thousands'} mark. If that is wrong, save the "
+            "numbers with a decimal point and no thousands mark."
+        )
+        return likely
+    if unclear and likely == ",":
+        warn(
+            f"The point in {examples(unclear)} is read as a decimal point. If it sets off "
+            "thousands, save the numbers without it."
+        )
+    return "."
 
 
 def factorize(
@@ -131,12 +138,21 @@ def to_numbers(cells: NDArray[Any], decimal: str) -> tuple[NDArray[np.float64], 
         if "_" not in joined and (decimal == "." or "." not in joined):
             return np.array([float(cell.replace(decimal, ".")) for cell in plain]), []
     codes, texts = factorize(cells, text_of)
-    decimal = decimal_mark(texts[:: len(texts) // 1000 + 1]) or decimal
+    bare, divisor = _without_symbol(texts)
+    decimal = decimal_mark(bare[:: len(bare) // 1000 + 1]) or decimal
     truth = {"true": 1.0, "false": 0.0}
-    numbers = [truth.get(text.lower(), number_of(text, decimal)) for text in texts]
+    numbers = [truth.get(text.lower(), number_of(text, decimal)) for text in bare]
     is_word = [n is None and t.lower() not in GAPS for n, t in zip(numbers, texts, strict=True)]
     words = [texts[code] for code in codes[np.array([*is_word, False])[codes]]]
-    return np.array([*numbers, None], dtype=np.float64)[codes], words
+    return np.array([*numbers, None], dtype=np.float64)[codes] / divisor, words
+
+
+def _without_symbol(texts: list[str]) -> tuple[list[str], int]:
+    """Remove a currency or percent sign that all the numbers share, and return their divisor."""
+    symbols = {"".join(_SYMBOL.findall(text)) for text in texts if re.search(r"\d", text)}
+    if len(symbols) != 1 or symbols == {""}:
+        return texts, 1
+    return [_SYMBOL.sub("", text) for text in texts], 100 if symbols == {"%"} else 1
 
 
 def examples(texts: Iterable[str]) -> str:

@@ -23,6 +23,8 @@ _DATE = re.compile(
     rf"|(\d\d?\w*\.?[ -])?{_MONTH}[ -](\d\d?\w*,? )?\d{{2,4}})([T ,]+\d\d?:.*)?|\d\d?:\d\d:\d\d.*",
     re.IGNORECASE,
 )
+# Dates of our decades, as spreadsheet day numbers, as the likes of 20240131, and as Unix times.
+_DATE_RANGES = ((36_526, 51_136), (19_000_101, 20_991_231), (1e9, 2.2e9))
 _WITH_UNIT = re.compile(r"-?[$€£¥] ?[-\d.,]+|[-\d.,]+ ?[^\d\s.,]{1,5}")
 
 
@@ -52,18 +54,21 @@ def guess_column(
     # However often "unknown" occurs, it does not make categories of many measurements.
     placeholders = len(set(words)) <= 3 and len(np.unique(numbers)) > _MANY_VALUES
     if not words or few_words or placeholders:
-        return _reason_against_numbers(name, numbers) or Column(name)
+        return _reason_against_numbers(name, numbers) or _with_date_warning(name, numbers)
+    reason = _reason_against_text(name, cells)
     if len(numbers) >= len(words):
         warn(
             f"Column {name!r} mixes numbers with words ({examples(words)}), and is not read as "
             "numeric. To read the words as gaps, pass it to --numeric."
         )
+        reason = reason and "numbers and words"
     elif len(set(words)) > _MANY_VALUES / 2 and all(map(_WITH_UNIT.fullmatch, words)):
         warn(
             f"Column {name!r} seems to hold numbers with units ({examples(words)}), and is not "
             "read as numeric. Remove the units from its cells."
         )
-    return _reason_against_text(name, cells) or categorical_column(name, cells)
+        reason = reason and "numbers with units"
+    return reason or categorical_column(name, cells)
 
 
 def warn_of_spellings(subject: str, texts: list[str]) -> None:
@@ -75,6 +80,16 @@ def warn_of_spellings(subject: str, texts: list[str]) -> None:
             f"{subject} that differ only by letter case or spelling: {examples(alike)}. "
             "They stay apart; if they mean the same, spell them alike."
         )
+
+
+def _with_date_warning(name: str, numbers: NDArray[np.float64]) -> Column:
+    in_range = any(low <= numbers.min() and numbers.max() <= high for low, high in _DATE_RANGES)
+    if in_range and not (numbers % 1).any():
+        warn(
+            f"Column {name!r} is read as numbers, but they could be dates ({numbers[0]:.0f}, ...). "
+            "Pass it to --drop if they are, or to --numeric if not."
+        )
+    return Column(name)
 
 
 def _reason_against_numbers(name: str, numbers: NDArray[np.float64]) -> str | None:

@@ -1,14 +1,15 @@
 """Text whose fields are set off by commas, semicolons, tabs, bars or spaces."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import clevercsv
 
+from kernelsearch._data import limits
 from kernelsearch._data.cells import table_decimal_mark
 from kernelsearch._data.layout import Row, find_table
 from kernelsearch._data.table import Table, name_key
@@ -20,11 +21,21 @@ _NO_SEPARATOR = "\x1f"
 
 def read_delimited(text: str, header: bool | None, expected: Collection[str]) -> Table:
     text = re.sub(r"\Asep=.\n", "\n", text)  # A hint for Excel.
+    _check_size(text)
     separator, quote, escape = _dialect(text, expected)
     table = find_table(_split(text, separator, quote, escape), header, expected)
     step = len(table) * len(table.columns) // 20_000 + 1
     sample = [cell.strip() for cells in table.columns.values() for cell in cells[::step]]
     return replace(table, decimal=table_decimal_mark(sample, "." if separator == "," else ","))
+
+
+def _check_size(text: str) -> None:
+    """Count lines and separators first: split into cells, a text takes ten times the memory."""
+    filled_lines = re.finditer(r"[^\s,;|].*", text)
+    if lines := sum(1 for _ in islice(filled_lines, limits.MAX_ROWS + 2)):
+        # Empty rows may hold separators as well.
+        width = max(map(text.count, "\t;|,")) // (text.count("\n") + 1) + 1
+        limits.check_shape(lines - 1, width, "columns or more")
 
 
 def _dialect(text: str, expected: Collection[str]) -> tuple[str, str, str | None]:
@@ -69,7 +80,7 @@ def _possible_separators(lines: list[str]) -> list[str]:
 
 
 def _split(text: str, separator: str, quote: str, escape: str | None) -> Iterator[tuple[int, Row]]:
-    lines: Iterator[str] = io.StringIO(text)
+    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     elif f"{quote} " in text:
@@ -91,5 +102,6 @@ def _split(text: str, separator: str, quote: str, escape: str | None) -> Iterato
             line = reader.line_num + 1
     except csv.Error as error:
         raise KernelSearchError(
-            f"Line {line} has a quote that is not closed, or a huge value ({error}). Mend the line."
+            f"Line {line} has a stray quote, or a huge value ({error}). Mend the line; a value "
+            "that holds a quote needs quotes around it, and its own quotes doubled."
         ) from error

@@ -176,7 +176,7 @@ def _is_total(body: list[Row]) -> bool:
 
 
 def _mostly_numbers(profile: Counter[str]) -> bool:
-    common = profile.most_common(50)
+    common = profile.most_common(20)
     numbers = sum(count for cell, count in common if number_of(cell) is not None)
     return numbers > 0 and 2 * numbers >= sum(count for _, count in common)
 

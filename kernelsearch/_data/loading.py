@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from kernelsearch._data import pitfalls
 from kernelsearch._data.cells import examples, factorize, label_of, number_of, text_of
-from kernelsearch._data.columns import categorical_column, guess_column, numeric_column
 from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.labels import array_labels, check_classes, read_labels
 from kernelsearch._data.limits import check_shape
 from kernelsearch._data.named import NAMED_SETS, load_dataset
 from kernelsearch._data.readers import read_file
-from kernelsearch._data.schema import Column, Schema
-from kernelsearch._data.table import TARGET_NAMES, Table, name_key
+from kernelsearch._data.roles import assign_roles, choose_columns
+from kernelsearch._data.schema import Schema
+from kernelsearch._data.table import Table, name_key
 from kernelsearch._errors import KernelSearchError, warn
 
 _POSITION = re.compile(r"column_(\d+)(?:_of_(\d+))?")
@@ -38,7 +38,7 @@ def load_table(
     """Return a named set or a file. Columns are given by name, or by position counted from 1."""
     is_named = source.lower() in NAMED_SETS
     name, table = _open(source, header)
-    roles = _roles(
+    roles = assign_roles(
         table,
         target=[] if target is None else [target],
         groups=[] if groups is None else [groups],
@@ -53,7 +53,7 @@ def load_table(
     if not labelled.all():
         warn(f"Rows without a label in {target!r} are left out: {(~labelled).sum():,}.")
     kept = replace(table, columns={n: cells[labelled] for n, cells in table.columns.items()})
-    schema, ignored = _choose_columns(kept, roles, keep_numbers=is_named)
+    schema, ignored = choose_columns(kept, roles, keep_numbers=is_named)
     group_codes = None
     if groups is not None:
         group_codes = _group_codes(kept.columns[column_with["groups"]], column_with["groups"])
@@ -66,6 +66,7 @@ def load_table(
         name, schema, X, y[labelled], classes, target, group_codes, ignored, len(y) - len(X)
     )
     if not is_named:
+        pitfalls.warn_of_repeated_ids(data, kept)
         pitfalls.warn_of_giveaways(data)
         pitfalls.warn_of_duplicates(data)
         pitfalls.warn_of_imbalance(data, ratio=5)
@@ -91,7 +92,7 @@ def dataset_from_arrays(
                 f"got shape {np.shape(groups)}."
             )
         groups = _group_codes(np.asarray(groups), "groups")
-    schema, ignored = _choose_columns(table, {}, keep_numbers=True)
+    schema, ignored = choose_columns(table, {}, keep_numbers=True)
     if ignored:
         warn(f"Columns left out: {', '.join(f'{n!r} ({why})' for n, why in ignored.items())}.")
     data = Dataset(
@@ -119,10 +120,12 @@ def read_rows(
             f"{str(path)!r} has no header that names the model's columns: {examples(names)}. "
             "Add one as its first row."
         )
-    check_shape(len(table), _encoded_width(schema), "encoded features")
+    check_shape(len(table), schema.width, "encoded features")
     found = table.match(target)
     labels = None if found is None or found in names else list(map(label_of, table.columns[found]))
-    return schema.encode(table), labels
+    X = schema.encode(table)
+    pitfalls.warn_of_unseen_categories(X, schema, table)
+    return X, labels
 
 
 def _open(source: str, header: bool | None) -> tuple[str, Table]:
@@ -144,74 +147,6 @@ def _without_empty_end(table: Table, keep: int) -> Table:
     while len(columns) > keep and not "".join(columns[-1][1]).strip():
         columns.pop()
     return replace(table, columns=dict(columns))
-
-
-def _roles(table: Table, **options: Sequence[str]) -> dict[str, str]:
-    """Return the option that each column was given to, with the default target if need be."""
-    roles: dict[str, str] = {}
-    for role, references in options.items():
-        for name in map(table.resolve, references):
-            earlier = roles.setdefault(name, role)
-            harmless = (earlier, role) in {("target", "categorical"), ("groups", "drop")}
-            if earlier != role and not harmless:
-                raise KernelSearchError(
-                    f"Column {name!r} is given to both --{earlier} and --{role}. Choose one."
-                )
-    if "target" not in roles.values():
-        free = [name for name in table.columns if roles.get(name) not in ("drop", "groups")]
-        if not free:
-            raise KernelSearchError("No column is left for the target. Drop fewer columns.")
-        named = [name for word in TARGET_NAMES for name in free if name.lower() == word]
-        if len(named) > 1:
-            warn(f"Of {examples(named)}, the first is the target. For another, pass --target.")
-        roles[named[0] if named else free[-1]] = "target"
-    return roles
-
-
-def _choose_columns(
-    table: Table, roles: dict[str, str], *, keep_numbers: bool
-) -> tuple[Schema, dict[str, str]]:
-    """Return the schema of the features, and why each other column is left out."""
-    verdicts: dict[str, Column | str] = {}
-    for name, cells in table.columns.items():
-        match roles.get(name):
-            case "drop":
-                verdicts[name] = "dropped"
-            case "groups":
-                verdicts[name] = "groups"
-            case "categorical":
-                verdicts[name] = categorical_column(name, cells)
-            case "numeric":
-                verdicts[name] = numeric_column(name, cells, table.decimal)
-            case None:
-                nominal = name in table.nominal
-                verdicts[name] = guess_column(
-                    name, cells, table.decimal, nominal=nominal, keep_numbers=keep_numbers
-                )
-    schema = Schema(tuple(v for v in verdicts.values() if isinstance(v, Column)))
-    ignored = {name: v for name, v in verdicts.items() if isinstance(v, str)}
-    if not schema.columns:
-        reasons = ", ".join(f"{name!r} ({why})" for name, why in list(ignored.items())[:10])
-        raise KernelSearchError(
-            f"No feature is left: {reasons}. To keep a column, pass it to --numeric or "
-            "--categorical."
-            if ignored
-            else "The table has only one column. It needs features beside the target."
-        )
-    check_shape(len(table), _encoded_width(schema), "encoded features")
-    for name in (name for name, why in ignored.items() if why == "ID"):
-        if "groups" not in roles.values() and not keep_numbers:
-            codes, ids = factorize(table.columns[name])
-            if len(ids) < 0.9 * (codes >= 0).sum():
-                warn(
-                    f"The ID column {name!r} repeats values. If rows that share one come from "
-                    "the same specimen, pass it to --groups, or the score will be too high."
-                )
-    return schema, ignored
-
-
-def _encoded_width(schema: Schema) -> int:
-    return sum(len(column.categories or "1") for column in schema.columns)
 
 
 def _group_codes(cells: NDArray[Any], name: str) -> NDArray[np.intp]:

@@ -1,11 +1,13 @@
-"""Warnings of what would make a score look better than it is."""
+"""Warnings of what would make a score or a prediction look better than it is."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kernelsearch._data.cells import examples
+from kernelsearch._data.cells import examples, factorize, text_of
 from kernelsearch._data.dataset import Dataset
+from kernelsearch._data.schema import Schema
+from kernelsearch._data.table import Table
 from kernelsearch._errors import warn
 
 
@@ -28,6 +30,28 @@ def warn_of_duplicates(data: Dataset) -> None:
             "specimen in different folds flatter the score; if that is what they are, remove "
             "them or pass --groups."
         )
+
+
+def warn_of_repeated_ids(data: Dataset, table: Table) -> None:
+    for name, reason in data.ignored.items():
+        if reason == "ID" and data.groups is None:
+            codes, ids = factorize(table.columns[name])
+            if len(ids) < 0.9 * (codes >= 0).sum():
+                warn(
+                    f"The ID column {name!r} repeats values. If rows that share one come from "
+                    "the same specimen, pass it to --groups, or the score will be too high."
+                )
+
+
+def warn_of_unseen_categories(X: NDArray[np.float64], schema: Schema, table: Table) -> None:
+    for column, codes in zip(schema.columns, X.T, strict=True):
+        if column.categories is not None and (unseen := codes == -1).any():
+            cells = table.columns[table.resolve(column.name)][unseen]
+            warn(
+                f"Column {column.name!r} has categories that training lacked: "
+                f"{examples(map(text_of, cells))} ({len(cells):,} of {len(X):,} rows). "
+                "They count as none of the known ones."
+            )
 
 
 def warn_of_giveaways(data: Dataset) -> None:

@@ -20,7 +20,12 @@ from kernelsearch._errors import KernelSearchError, warn
 
 # Each reader imports its library itself, so that a search pays only for the one that it uses.
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251")
+# What spreadsheets write. Offered every encoding, the detector takes a lone ° for Chinese.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030"),
+)
+_JSON_OR_MARKUP = re.compile(r'\s*(\[\s*[\[{]|\{\s*"|<(\?xml|!doctype|html|table))', re.IGNORECASE)
 _ARFF = re.compile(r"(?:\s|%.*\n)*+@relation\b", re.IGNORECASE)
 _LIBSVM = re.compile(
     r"(?:\s|#.*\n|[+-]?\d+ *\n)*+"  # Comments, and rows whose features are all zero.
@@ -62,6 +67,8 @@ def _parse(data: bytes, header: bool | None, expected: Collection[str]) -> Table
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _read_workbook(data, header, expected)
     text = _decoded(data)
+    if _JSON_OR_MARKUP.match(text):
+        raise KernelSearchError("It is JSON, HTML or XML, which are not read. Save it as CSV.")
     if _ARFF.match(text):
         return _read_arff(text)
     if _LIBSVM.match(text):
@@ -84,6 +91,12 @@ def _decoded(data: bytes) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise KernelSearchError(f"Line {line} holds a NUL byte, a sign of damage. Save it again.")
+    if not (text.isascii() or found["encoding"].lower().startswith("utf")):
+        words = [word for word in re.findall(r'[^\s,;|"]+', text[:100_000]) if not word.isascii()]
+        warn(
+            f"The file is not in UTF-8, and is read as {found['encoding']}. If text looks wrong "
+            f"({examples(words)}), save the file in UTF-8."
+        )
     return text
 
 
@@ -103,7 +116,7 @@ def _read_parquet(data: bytes) -> Table:
             batches.append(batch)
             limits.check_unpacked_size(size := size + batch.nbytes)
         frame = pa.Table.from_batches(batches, file.schema_arrow).to_pandas()
-    return Table.from_rows(frame.reset_index(drop=not any(frame.index.names)))
+    return Table.from_rows(frame.reset_index(drop=not any(frame.index.names)).rename(columns=str))
 
 
 def _read_workbook(data: bytes, header: bool | None, expected: Collection[str]) -> Table:
@@ -133,6 +146,8 @@ def _read_workbook(data: bytes, header: bool | None, expected: Collection[str]) 
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
+    if not {"[Content_Types].xml", "content.xml"}.intersection(archive.namelist()):
+        raise KernelSearchError("It is a zip archive, not a workbook. Unpack it first.")
     limits.check_unpacked_size(sum(member.file_size for member in archive.infolist()))
     for member in archive.infolist():
         # A sheet is held as a full grid, so one far-off cell would take all the memory.
@@ -166,12 +181,12 @@ def _read_arff(text: str) -> Table:
 
 
 def _read_libsvm(text: str) -> Table:
-    from sklearn.datasets import load_svmlight_file
-
     lines = [kept for line in text.split("\n") if (kept := line.partition("#")[0].strip())]
     limits.check_shape(len(lines), 1)
     if huge := re.search(r"(?<!\S)(\d{9,18})\d*:", text):
         limits.check_shape(len(lines), int(huge[1]), "features by its largest index")
+    from sklearn.datasets import load_svmlight_file
+
     # The library would turn the labels into floats, and cannot do without them.
     labels = ["" if ":" in (first := line.split(None, 1)[0]) else first for line in lines]
     pairs = "\n".join(f"0 {line[len(label) :]}" for line, label in zip(lines, labels, strict=True))

@@ -32,6 +32,11 @@ class Schema:
 
     columns: tuple[Column, ...]
 
+    @property
+    def width(self) -> int:
+        """The number of features, with one for each category."""
+        return sum(len(column.categories) if column.categories else 1 for column in self.columns)
+
     def encode(self, rows: Any) -> NDArray[np.float64]:
         """Return the coded matrix of a frame (columns by name) or an array (by position)."""
         table = rows if isinstance(rows, Table) else Table.from_rows(rows)
@@ -95,7 +100,8 @@ def _category_codes(cells: NDArray[Any], categories: tuple[str, ...]) -> NDArray
     """Match each cell exactly, or else to the only category that it is another spelling of."""
     codes, texts = factorize(cells)
     exact = {category: code for code, category in enumerate(categories)}
-    keys = [loose_key(category) for category in categories]
+    # Spellings take long to work out, and most rows need none.
+    keys = [] if exact.keys() >= set(texts) else [loose_key(category) for category in categories]
     spellings = Counter(keys)
     loose = {key: code for code, key in enumerate(keys) if spellings[key] == 1}
     found = [exact[text] if text in exact else loose.get(loose_key(text), -1) for text in texts]

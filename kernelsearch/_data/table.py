@@ -42,7 +42,7 @@ class Table:
             kind = series.dtype.kind
             if kind == "c":
                 raise KernelSearchError(f"Complex data not supported, as in column {name!r}.")
-            if kind == "b" or isinstance(series.dtype, pd.CategoricalDtype):
+            if isinstance(series.dtype, pd.CategoricalDtype):
                 nominal.add(name)
             columns[name] = series.to_numpy(dtype=None if kind in "iuf" else object)
         return cls(columns, frozenset(nominal), headerless=isinstance(rows.columns, pd.RangeIndex))

@@ -1,4 +1,20 @@
+import warnings
+
 import pytest
+
+from kernelsearch._errors import KernelSearchWarning
+
+
+@pytest.fixture(autouse=True)
+def unexpected_warnings_fail():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", KernelSearchWarning)
+        yield
+
+
+@pytest.fixture
+def ignore_warnings(unexpected_warnings_fail):
+    warnings.simplefilter("ignore", KernelSearchWarning)
 
 
 @pytest.fixture

@@ -6,8 +6,6 @@ from numpy.testing import assert_array_equal
 from kernelsearch._data.loading import dataset_from_arrays, load_table, read_rows
 from kernelsearch._errors import KernelSearchError, KernelSearchWarning
 
-pytestmark = pytest.mark.filterwarnings("error::kernelsearch._errors.KernelSearchWarning")
-
 N = 60
 NAN = np.nan
 RNG = np.random.default_rng(0)
@@ -47,13 +45,38 @@ def load(write):
         ("shop_id", np.arange(N) % 3, "numeric"),
         ("tick", ["x", "", ""] * 20, "categorical"),
         ("month", ["may", "june", "july"] * 20, "categorical"),
-        ("flag", [True, False, False] * 20, "categorical"),
+        ("flag", [True, False, False] * 20, "numeric"),
     ],
 )
 def test_column_guess(load, name, cells, verdict):
     data = load({name: cells})
     kinds = {c.name: "categorical" if c.categories else "numeric" for c in data.schema.columns}
     assert (kinds | data.ignored)[name] == verdict
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["12.5%", "", "-3 %"], [0.125, NAN, -0.03]),
+        (["$1,234.50", "-$2.00", "($7.25)"], [1234.5, -2, -7.25]),
+        (["1.234,50 €", "2,00 €", "n/a"], [1234.5, 2, NAN]),
+        (["TRUE", "false", ""], [1, 0, NAN]),
+    ],
+)
+def test_formatted_cells_are_numbers(load, cells, values):
+    assert_array_equal(load({"n": cells * 20}).X[:3, 0], values)
+
+
+def test_mixed_currencies_are_left_out(load):
+    with pytest.warns(KernelSearchWarning, match="units"):
+        data = load({"n": [f"{'$€'[i % 2]}{i}" for i in range(N)]})
+    assert data.ignored == {"n": "numbers with units"}
+
+
+def test_booleans_read_alike_from_a_frame_and_a_file(load):
+    flags = [True, False, False] * 20
+    data, _ = dataset_from_arrays(pd.DataFrame({"flag": flags, "x": BASE["x"]}), BASE["y"])
+    assert data.fingerprint == load({"flag": flags}).fingerprint
 
 
 def test_options_overrule_the_guess(load):
@@ -105,6 +128,8 @@ def test_stray_words_become_gaps(load, words, options):
         ({"n": ["Red", "red", "blue"] * 20}, "letter case.*'Red', 'red'"),
         ({"doors": ["2", "4", "5more"] * 20}, "mixes numbers.*--numeric"),
         ({"n": [f"{i} kg" for i in range(N)]}, "units"),
+        ({"visit": 45296 + np.arange(N) * 3}, r"could be dates \(45296"),
+        ({"visit": DAYS.strftime("%Y%m%d")}, "could be dates"),
         ({"patient_id": np.arange(N) // 3}, "--groups"),
     ],
 )
@@ -183,7 +208,7 @@ OPTIONS = {NAMED: {"categorical": ["code"]}, BARE: {"target": "1"}, SPARSE: {}}
     ("training", "new", "X", "labels"),
     [
         (NAMED, "Code;extra;size\n4,0;hello;1,25\n", [[1.25, 1]], None),
-        (NAMED, "y,size,code\nNA,,3.0\n,2,9\n", [[NAN, 0], [2, -1]], ["NA", None]),
+        (NAMED, "y,size,code\nNA,,3.0\n,2,4\n", [[NAN, 0], [2, 1]], ["NA", None]),
         (BARE, "b,9,8,7\n", [[9, 8]], ["b"]),
         (BARE, "9,8,7\n", [[9, 8]], None),
         (BARE, "b,9,8,\n", [[9, 8]], ["b"]),
@@ -198,6 +223,13 @@ def test_new_rows(write, training, new, X, labels):
     read = read_rows(write(new), data.schema, data.target)
     assert_array_equal(read[0], X)
     assert read[1] == labels
+
+
+def test_unseen_categories_are_named(write):
+    data = load_table(write(NAMED), categorical=["code"])
+    with pytest.warns(KernelSearchWarning, match=r"'code'.*'9' \(1 of 2 rows"):
+        X, _ = read_rows(write("Size,Code\n-1,3\n2,9\n"), data.schema, "y")
+    assert_array_equal(X, [[-1, 0], [2, -1]])
 
 
 def test_new_rows_of_one_column(write):

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -38,3 +39,12 @@ def test_options_apply_to_a_named_set():
 def test_other_names_are_explained(load, name, message):
     with pytest.raises(KernelSearchError, match=message):
         load(name)
+
+
+def test_own_diabetes_file(tmp_path):
+    rows = np.random.default_rng(0).uniform(0, 200, (768, 9)).round(1)
+    rows[:, 8] = np.arange(768) % 3 == 0
+    np.savetxt(tmp_path / "diabetes.csv", rows, fmt="%g", delimiter=",")
+    data = load_table(str(tmp_path / "diabetes.csv"))
+    assert (data.name, data.class_counts) == ("diabetes", {"0": 512, "1": 256})
+    assert_array_equal(data.X, rows[:, :8])

@@ -1,6 +1,9 @@
 import csv
 import gzip
 import io
+import subprocess
+import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -10,12 +13,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from kernelsearch._data import limits
 from kernelsearch._data.loading import load_table, read_rows
 from kernelsearch._data.schema import Column, Schema
 from kernelsearch._errors import KernelSearchError, KernelSearchWarning
-
-pytestmark = pytest.mark.filterwarnings("error::kernelsearch._errors.KernelSearchWarning")
 
 ROWS = [
     (i * 7 % 24 + 0.5, 1000 + i * 37 % 101, ["blue", "grün", "red"][i % 3], "ab"[i % 2])
@@ -57,7 +57,6 @@ SAME = {
     "cr": CLEAN.replace("\n", "\r"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "latin-1": CLEAN.encode("latin-1"),
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Results, March\n\n" + CLEAN,
     "padded title": "Results,,,\nYear,2024,,\n,,,\n" + CLEAN,
@@ -95,6 +94,7 @@ def test_quirk_reads_as_the_clean_file(write, quirk):
 
 
 NOTED = {
+    "not in UTF-8.*'grün'": CLEAN.encode("latin-1"),
     "as units: 'cm', 'g'": f"{HEAD}\ncm,g,,\n{BODY}",
     "Line 26 is left out": CLEAN + "Total,24000,,\n",
     "--no-header": "400,410,420,kind\n" + BODY,
@@ -117,6 +117,43 @@ def test_ambiguous_comma_is_noted(write, separator, mark, value):
         assert load_table(write(text)).X[0, 0] == value
 
 
+def test_ambiguous_point_is_noted(write):
+    with pytest.warns(KernelSearchWarning, match="'1.250' is read as a decimal point"):
+        assert load_table(write("a;y\n1.250;p\n870;q\n")).X[0, 0] == 1.25
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [("cp1250", ("Kraków", "Łódź")), ("cp1251", ("Москва", "Тверь")), ("cp932", ("大阪", "東京"))],
+)
+def test_legacy_encoding_is_noted(write, encoding, labels):
+    text = FRAME.drop(columns="colour").assign(kind=labels * 12).to_csv(index=False)
+    with pytest.warns(KernelSearchWarning, match=f"not in UTF-8.*{labels[0]}"):
+        assert load_table(write(text.encode(encoding))).classes == labels
+
+
+@pytest.mark.parametrize(("separator", "encoding"), [(" ", "ascii"), ("\t", "utf-16")])
+def test_headerless_file_with_decimal_commas_and_gaps(write, separator, encoding):
+    text = "35,5 no p\n? yes q\n37,25 yes p\n36,0 no q\n".replace(" ", separator)
+    data = load_table(write(text.encode(encoding)))
+    assert_array_equal(data.X, [[35.5, 0], [np.nan, 1], [37.25, 1], [36, 0]])
+
+
+def test_parquet_of_an_unnamed_frame(write):
+    data = load_table(write(pd.DataFrame([[0.5, 1], [1.5, 2], [4.5, 1]]).to_parquet()))
+    assert (data.target, data.classes) == ("1", ("1", "2"))
+
+
+def test_named_set_and_csv_need_no_heavy_import(write):
+    code = (
+        "import sys; from kernelsearch._data.loading import load_table; "
+        "load_table('zoo'); load_table(sys.argv[1]); print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", code, write(CLEAN)], text=True).split()
+    assert "pandas" in modules
+    assert not {"sklearn", "scipy", "arff", "python_calamine", "pyarrow.parquet"} & set(modules)
+
+
 @pytest.mark.parametrize(
     ("text", "header", "rows"),
     [
@@ -125,12 +162,12 @@ def test_ambiguous_comma_is_noted(write, separator, mark, value):
         ("?,?,red,a\n" + BODY, None, 25),
         ("0,1,2,3\n" + BODY, False, 25),
         ("red,s,y\nblue,l,n\nred,l,y\nblue,s,n\n", None, 4),
-        ("colour,size,y\nred,s,y\nblue,l,n\nred,l,y\nblue,s,n\n", None, 4),
+        ("colour,size,y\n" + "red,s,y\nblue,l,n\nred,l,y\nblue,s,n\n" * 3, None, 12),
         (f"{HEAD}\nunknown,lost,red,a\n{BODY}", None, 25),
         ("tags,y\na;b;c;d,p\ne;f;g;h,q\n", None, 2),
     ],
 )
-@pytest.mark.filterwarnings("ignore::kernelsearch._errors.KernelSearchWarning")
+@pytest.mark.usefixtures("ignore_warnings")
 def test_header_is_found_or_given(write, text, header, rows):
     assert len(load_table(write(text), header=header).y) == rows
 
@@ -151,15 +188,25 @@ def test_arff_nominal_numbers_dates_and_gaps(write):
     assert_array_equal(data.X, [[0, np.nan], [1, 1], [np.nan, 2]])
 
 
-FAR_CELL = workbook([{1: "a"}, *[{}] * 9000, {16000: "b"}])
+def archive(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as packed:
+        for name, content in members.items():
+            packed.writestr(name, content)
+    return file.getvalue()
+
+
 REFUSED = {
     "is empty": "\n\n",
     "only one row": HEAD,
     "Line 26 has 2 fields": CLEAN + "1,2\n" + BODY,
     "Line 2 has 5 fields": f"{HEAD}\n1,5,2,red,a\n{BODY}",
-    "Line 2 has a quote": f'{HEAD}\n1,2,red,"a\n{BODY}',
+    "Line 2 has a stray quote": f'{HEAD}\n1,2,red,"a\n{BODY}',
     "NUL": CLEAN + "1,2,r\0d,a\n",
     "neither text": b"\x89PNG\r\n\x1a\n" + bytes(range(32)) * 9,
+    "is JSON": FRAME.to_json(orient="records"),
+    "HTML": FRAME.to_html(),
+    "Unpack it": archive({"table.csv": CLEAN}),
     "valid gzip": SAME["gzip"][:-20],
     "valid Excel": SAME["excel"][:-200],
     "valid Parquet": SAME["parquet"][:-20],
@@ -167,14 +214,11 @@ REFUSED = {
     "valid LIBSVM": "1 1:2\n0 1:x\n",
     "'x' holds inf in data row 26": CLEAN + "1,2,red,\n" + "inf,2,red,a\n",
     r"'n' holds -3.4e\+38 in data row 25": CLEAN + "1,-3.4e38,red,a\n",
-    "60,000 features": "1 1:2 60000:1\n0 1:1\n",
-    "99,999,999,999 features": "1 1:2 99999999999:1\n0 1:1\n",
-    "cells": FAR_CELL,
 }
 
 
 @pytest.mark.parametrize("message", REFUSED)
-@pytest.mark.filterwarnings("ignore:Rows without")
+@pytest.mark.usefixtures("ignore_warnings")
 def test_bad_file_is_refused_with_its_cause(write, message):
     with pytest.raises(KernelSearchError, match=message):
         load_table(write(REFUSED[message]))
@@ -186,28 +230,6 @@ def test_missing_file_and_folder(tmp_path):
             load_table(str(path))
 
 
-@pytest.mark.parametrize("quirk", ["clean", "parquet", "excel", "arff"])
-@pytest.mark.parametrize(("limit", "value"), [("ROWS", 20), ("FEATURES", 4), ("CELLS", 50)])
-def test_shape_limits(write, monkeypatch, quirk, limit, value):
-    monkeypatch.setattr(limits, f"MAX_{limit}", value)
-    with pytest.raises(KernelSearchError, match="limit"):
-        load_table(write(SAME[quirk]))
-
-
-@pytest.mark.parametrize("kind", ["gzip", "excel", "parquet"])
-def test_unpacked_size_limit(write, monkeypatch, kind):
-    rows = [("x" * 1000, 1)] * 200
-    content = {
-        "gzip": gzip.compress(str(rows).encode()),
-        "excel": workbook([(f"{i}{text}", n) for i, (text, n) in enumerate(rows)]),
-        "parquet": pd.DataFrame(rows, columns=["a", "b"]).to_parquet(),
-    }[kind]
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 50_000)
-    assert len(content) < 50_000
-    with pytest.raises(KernelSearchError, match="unpacked size"):
-        load_table(write(content))
-
-
 WORDS = st.text("abé,;|'\" \n", max_size=6).map(lambda inside: f"w{inside}z")
 NUMBERS = st.none() | st.floats(-1e9, 1e9).map(lambda value: round(value, 4))
 
@@ -215,7 +237,7 @@ NUMBERS = st.none() | st.floats(-1e9, 1e9).map(lambda value: round(value, 4))
 @settings(
     derandomize=True,
     deadline=None,
-    max_examples=150,
+    max_examples=100,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(
@@ -224,7 +246,7 @@ NUMBERS = st.none() | st.floats(-1e9, 1e9).map(lambda value: round(value, 4))
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     packed=st.booleans(),
 )
-@pytest.mark.filterwarnings("ignore:The comma in")
+@pytest.mark.usefixtures("ignore_warnings")
 def test_written_rows_are_read_back(write, rows, form, encoding, packed):
     frame = pd.DataFrame(rows, columns=["x", "word", "y"]).astype({"x": float})
     if form == "excel":

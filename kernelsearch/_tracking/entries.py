@@ -1,0 +1,101 @@
+"""What a study and a trial are called in MLflow. The keys are permanent: see docs/mlflow.md."""
+
+import html
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
+from mlflow.utils.mlflow_tags import MLFLOW_DATASET_CONTEXT, MLFLOW_RUN_NAME, MLFLOW_RUN_NOTE
+
+from kernelsearch._evaluation.trial import Trial
+from kernelsearch._files import FORMAT
+from kernelsearch._record.folder import Header
+
+FORMAT_TAG = "kernelsearch.format"
+STUDY_TAG = "kernelsearch.study"
+TRIAL_TAG = "kernelsearch.trial"
+SETTING_PREFIX = "settings."
+
+# An underscore inside a word, as in a kernel's name, means nothing to Markdown.
+_MARKUP = re.compile(r"[\\`*\[\]~|]|\b_|_\b")
+
+
+def study_params(header: Header) -> list[Param]:
+    """Return the settings that cannot change, as MLflow's parameters cannot."""
+    settings = header.settings.stored()
+    fixed = {key: settings[key] for key in header.settings.identity}
+    return _params({"kind": header.settings.kind, "fingerprint": header.fingerprint, **fixed})
+
+
+def study_tags(name: str, header: Header, results: dict[str, Any] | None) -> dict[str, str]:
+    changeable = {
+        SETTING_PREFIX + key: value
+        for key, value in header.settings.stored().items()
+        if key not in (*header.settings.identity, "study", "tracking")
+    }
+    tags = {MLFLOW_RUN_NAME: name, FORMAT_TAG: str(FORMAT), **_texts(changeable)}
+    tags |= {f"versions.{library}": version for library, version in header.versions.items()}
+    if results:
+        tags[MLFLOW_RUN_NOTE] = "\n\n".join(map(_as_markdown, results["verdict"]))
+    return tags
+
+
+def study_metrics(results: dict[str, Any]) -> dict[str, float]:
+    """None of these is called ``cv_score``, so that only trials compete in a leaderboard."""
+    estimate = results["estimate"]
+    metrics = {
+        "estimate": estimate["score"],
+        "estimate_low": estimate["low"],
+        "estimate_high": estimate["high"],
+        "best_cv_score": results["best"]["cv_score"],
+        "majority_score": results["majority"]["score"],
+    }
+    return metrics | ({"test_score": results["test"]["score"]} if results["test"] else {})
+
+
+def study_input(header: Header) -> DatasetInput:
+    source = json.dumps({"uri": header.settings.dataset})
+    dataset = Dataset(header.dataset_name, header.fingerprint[:32], "local", source)
+    return DatasetInput(dataset, [InputTag(MLFLOW_DATASET_CONTEXT, "training")])
+
+
+def trial_name(trial: Trial) -> str:
+    return f"#{trial.number} {trial.config}"
+
+
+def trial_tags(trial: Trial) -> dict[str, str]:
+    tags = {TRIAL_TAG: str(trial.number), "kernelsearch.state": trial.state}
+    return tags | ({MLFLOW_RUN_NOTE: _as_markdown(trial.error)} if trial.error else {})
+
+
+def trial_params(trial: Trial, header: Header) -> list[Param]:
+    return _params(vars(trial.config) | {"metric": header.settings.metric})
+
+
+def trial_metrics(trial: Trial, timestamp: int) -> list[Metric]:
+    """A pruned trial has no ``cv_score``: the mean of a few easy folds could top the list."""
+    values = dict(trial.diagnostics)
+    if trial.state == "complete":
+        values |= {"cv_score": trial.cv_score, "cv_std": trial.cv_std}
+    return [
+        *(Metric(key, float(x), timestamp, 0) for key, x in values.items() if x is not None),
+        *(Metric("fold_score", x, timestamp, fold) for fold, x in enumerate(trial.fold_scores)),
+    ]
+
+
+def _params(values: Mapping[str, Any]) -> list[Param]:
+    return [Param(key, text) for key, text in _texts(values).items()]
+
+
+def _texts(values: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for key, value in values.items()
+        if value not in (None, [])
+    }
+
+
+def _as_markdown(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", html.escape(text, quote=False))

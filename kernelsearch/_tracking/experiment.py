@@ -1,0 +1,52 @@
+"""A data set's experiment, and the leaderboard that MLflow's UI shows of it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from urllib.parse import urlencode
+
+from mlflow import MlflowClient
+from mlflow.entities import LifecycleStage
+from mlflow.exceptions import MlflowException
+
+from kernelsearch._files import FORMAT
+from kernelsearch._tracking.entries import FORMAT_TAG, STUDY_TAG
+
+_METRICS = ("cv_score", "cv_std", "bend", "locality", "sv_fraction", "smooth_at_small_gamma")
+# The UI's own format for a shared view. By default its table has no metric or parameter columns.
+_LEADERBOARD = {
+    "orderByKey": "metrics.`cv_score`",
+    "orderByAsc": False,
+    "selectedColumns": [*(f"metrics.`{key}`" for key in _METRICS), "params.`kernel`"],
+}
+
+
+@contextmanager
+def unless_it_exists() -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+
+
+def find_experiment(client: MlflowClient, dataset_name: str) -> str:
+    """Return its id. A deleted experiment keeps its name and stays deleted: ours is ``NAME-2``."""
+    for number in count(1):
+        name = dataset_name if number == 1 else f"{dataset_name}-{number}"
+        while (experiment := client.get_experiment_by_name(name)) is None:
+            with unless_it_exists():
+                client.create_experiment(name, tags={FORMAT_TAG: str(FORMAT)})
+        if experiment.lifecycle_stage == LifecycleStage.ACTIVE:
+            break
+    return experiment.experiment_id
+
+
+def share_leaderboard(client: MlflowClient, experiment_id: str, study_id: str) -> str:
+    """Store a view of one study's trials, and return its place under the UI's address."""
+    trials = f"tags.`{STUDY_TAG}` = '{study_id}' and metrics.cv_score >= -1"
+    view = json.dumps(_LEADERBOARD | {"searchFilter": trials})
+    client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{study_id}", view)
+    query = urlencode({"workflowType": "machine_learning", "viewStateShareKey": study_id})
+    return f"/#/experiments/{experiment_id}/runs?{query}"

@@ -81,7 +81,10 @@ class _Symbol(NDArrayOperatorsMixin):
                 return x * x
             case "power", (x, Real() as exponent) if exponent in range(1, _LONGEST_PRODUCT + 1):
                 # Products vectorise; a general power does not.
-                return x if exponent == 1 else x * x ** (exponent - 1)
+                half, is_odd = divmod(int(float(exponent)), 2)
+                if not half:
+                    return x
+                return x * np.square(x**half) if is_odd else np.square(x**half)
             case name, _ if name in UNARY + BINARY:
                 return self._record(Step(name, tuple(self._index_of(x) for x in inputs)))
         return NotImplemented

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._kernels.family import Kernel
-from kernelsearch._svm.formula import assemble
+from kernelsearch._svm.dual import Active, Dual
+from kernelsearch._svm.extrapolation import Anchor
+from kernelsearch._svm.formula import Formula, assemble
 from kernelsearch._svm.jit import aligned_empty, padded
 from kernelsearch._svm.kernel_values import as_panels, fill_gram
 from kernelsearch._svm.lanes import SINGLE_LANES
@@ -18,9 +20,10 @@ from kernelsearch._svm.problem import (
     machine_from,
 )
 from kernelsearch._svm.row_cache import KernelRows, new_cache
-from kernelsearch._svm.smo import CONVERGED, OVERFLOWED, Active, Dual
+from kernelsearch._svm.smo import CONVERGED, OVERFLOWED
 
 _FLOAT_BYTES = 4
+_SINGLE_EPSILON = 2.0**-24
 # A step needs two rows at once.
 _LEAST_ROWS = 2
 # From this many features on, half of the whole matrix costs less than rows on demand.
@@ -34,15 +37,17 @@ def fit_fast(train: TrainingSet, kernel: Kernel, costs: NDArray[np.float64], lim
     # A constant leaves the SVM as it is, because the coefficients sum to zero. Without it, a
     # nearly constant kernel (a tiny gamma) keeps its digits in single precision.
     offset = float(kernel.profile(np.zeros(1))[0])
-    diagonal = kernel.diagonal(train.X) - offset
-    check_range(diagonal)
+    diagonal = kernel.diagonal(train.X)
+    # Single precision is twice as fast, but its rounding errors are multiplied by the coefficients.
+    rounding = _SINGLE_EPSILON * check_range(diagonal) * float(costs.max())
+    formula = assemble(kernel, allow_single=rounding < limits.tol / 10)
     coefficients, margins = np.zeros((n_rows, n_classes - 1)), np.full(n_rows, np.inf)
     intercepts, n_iter = np.zeros(n_pairs), np.zeros(n_pairs, np.intp)
     status = train_pairs(
-        *_workspace(train, kernel, offset, limits),
+        *_workspace(train, kernel, formula, offset, limits),
         np.concatenate([[0], np.cumsum(train.counts)]),
         costs,
-        diagonal,
+        diagonal - offset,
         float(limits.tol),
         int(limits.max_iter),
         limits.cancelled,
@@ -60,12 +65,12 @@ def fit_fast(train: TrainingSet, kernel: Kernel, costs: NDArray[np.float64], lim
 
 
 def _workspace(
-    train: TrainingSet, kernel: Kernel, offset: float, limits: Limits
-) -> tuple[KernelRows, Dual, Active]:
+    train: TrainingSet, kernel: Kernel, formula: Formula, offset: float, limits: Limits
+) -> tuple[KernelRows, Dual, Active, Anchor]:
     """Return arrays that fit the largest pair, and that every pair uses in turn."""
     width = padded(sum(sorted(train.counts.tolist())[-2:]))
     X = train.single if kernel.family.base == "dot" else train.single_centred
-    formula, side = assemble(kernel), _gram_side(train, kernel, limits)
+    side = _gram_side(train, kernel, limits)
 
     # A compact problem has at most half of the rows, and so a quarter of the kernel values.
     budget = limits.cache_bytes // _FLOAT_BYTES - side**2
@@ -81,14 +86,15 @@ def _workspace(
     n_features = 0 if side else X.shape[1]
     panels = aligned_empty((width // SINGLE_LANES, n_features, SINGLE_LANES), np.float32)
     full, compact = cached[: n_full * width], cached[n_full * width :]
-    members, active_members = np.empty((2, width), np.uint32)
-    doubles = aligned_empty((6, width), np.float64)
+    indices = np.empty((3, width), np.uint32)
+    doubles = aligned_empty((7, width), np.float64)
     doubles.fill(0)
-    singles = aligned_empty((4, width), np.float32)
+    singles = aligned_empty((5, width), np.float32)
     return (
-        KernelRows(formula, offset, X, gram, members, panels, new_cache(full, width)),
-        Dual(*doubles[1:]),
-        Active._make((active_members, doubles[0], *singles, new_cache(compact, width))),
+        KernelRows(formula, offset, X, gram, indices[0], panels, new_cache(full, width)),
+        Dual(*doubles[:5]),
+        Active._make((indices[1], doubles[5], *singles[:4], new_cache(compact, width))),
+        Anchor(doubles[6], singles[4], np.empty(1), indices[2]),
     )
 
 

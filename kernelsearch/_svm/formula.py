@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from kernelsearch._kernels.distances import BASES
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._kernels.program import BINARY, UNARY, Step
-from kernelsearch._svm.jit import aligned_empty, helper, inlined
-from kernelsearch._svm.lanes import DOUBLE_LANES, load, shift_to_exponent, store
+from kernelsearch._svm.jit import aligned_empty, expanded, helper, inlined
+from kernelsearch._svm.lanes import SINGLE_LANES, lane_count, load, shift_to_exponent, store
 
 # Enough values to hide the cost of interpreting a step, and few enough to stay in the L1 cache.
 CHUNK = 256
@@ -24,57 +24,92 @@ _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _POWER, _MAXIMUM, _MINIMUM = range(
     len(UNARY), len(_OPERATIONS)
 )
 _LN2 = math.log(2)
-# Adding this rounds to a whole number, and leaves it in the lowest bits with an exponent's bias.
-_ROUNDER = 1.5 * 2**52 + 1023
+# The lower limits of exp keep later products clear of denormal numbers, which are slow. Adding
+# the third number rounds to a whole one, and leaves it in the lowest bits with an exponent's bias.
+_EXP_SINGLE = (-60.0, 88.0, 1.5 * 2**23 + 127)
+_EXP_DOUBLE = (-300.0, 709.0, 1.5 * 2**52 + 1023)
+_VECTORISED = {"exp", "multiply", "add", "divide"}
+_LARGEST_CONSTANT = 1e9
 
 
 class Formula(NamedTuple):
     """A kernel's program for one thread, with a register of ``CHUNK`` values for each step.
 
     Rows of ``code`` are (operation, left register, right register, target register). The first
-    register is the input, and the last starts at ``registers.flat[result]``.
+    register is the input, and the last the result. The registers are either ``singles`` or
+    ``doubles``, and the other array is empty.
     """
 
     base: int
     code: NDArray[np.intp]
-    registers: NDArray[np.float64]
-    result: int
+    singles: NDArray[np.float32]
+    doubles: NDArray[np.float64]
 
 
-def assemble(kernel: Kernel) -> Formula:
+def assemble(kernel: Kernel, *, allow_single: bool = False) -> Formula:
     steps = kernel.program.steps if kernel.program else (Step("input"),)
     lines = [
         (_OPERATIONS.index(operation), operands[0], operands[-1], index)
         for index, (operation, operands, _) in enumerate(steps)
         if operands
     ]
-    registers = aligned_empty((len(steps), CHUNK), np.float64)
-    registers.T[:] = [step.value for step in steps]
+    # Other operations gain nothing from single precision, and a subtraction may lose all digits.
+    is_single = allow_single and all(
+        step.operation in _VECTORISED if step.operands else abs(step.value) < _LARGEST_CONSTANT
+        for step in steps
+    )
+    singles = aligned_empty((len(steps) if is_single else 0, CHUNK), np.float32)
+    doubles = aligned_empty((0 if is_single else len(steps), CHUNK), np.float64)
+    (singles if is_single else doubles).T[:] = [step.value for step in steps]
     code = np.array(lines, dtype=np.intp).reshape(-1, 4)
-    return Formula(BASES.index(kernel.family.base), code, registers, (len(steps) - 1) * CHUNK)
+    return Formula(BASES.index(kernel.family.base), code, singles, doubles)
+
+
+@expanded
+def apply(formula: Formula, offset: float, values: NDArray[np.float32]) -> None:
+    """Replace each distance or dot product by the kernel's value, less ``offset``."""
+    if len(formula.singles):
+        _apply(formula.code, formula.singles, offset, values)
+    else:
+        _apply(formula.code, formula.doubles, offset, values)
+
+
+@expanded
+def _apply(
+    code: NDArray[np.intp], registers: NDArray[Any], offset: float, values: NDArray[np.float32]
+) -> None:
+    for start in range(0, len(values), CHUNK):
+        count = min(CHUNK, len(values) - start)
+        for t in range(0, count, SINGLE_LANES):
+            store(registers, t, load(values, start + t))
+        run(code, registers, count)
+        for t in range(0, count, lane_count(registers)):
+            store(values, start + t, load(registers[-1], t) - offset)
 
 
 @helper
-def run(code: NDArray[np.intp], registers: NDArray[np.float64], count: int) -> None:
+def run(code: NDArray[np.intp], registers: NDArray[Any], count: int) -> None:
     """Apply the program to the first ``count`` values of the input register."""
+    n_lanes = lane_count(registers)
     for line in range(len(code)):
         operation = code[line, 0]
         x, y, out = registers[code[line, 1]], registers[code[line, 2]], registers[code[line, 3]]
         if operation == _EXP:
-            for t in range(0, count, DOUBLE_LANES):
-                store(out, t, _exp(load(x, t)))
+            constants = _EXP_SINGLE if n_lanes == SINGLE_LANES else _EXP_DOUBLE
+            for t in range(0, count, n_lanes):
+                store(out, t, _exp(load(x, t), constants))
         elif operation == _MULTIPLY:
-            for t in range(0, count, DOUBLE_LANES):
+            for t in range(0, count, n_lanes):
                 store(out, t, load(x, t) * load(y, t))
         elif operation == _ADD:
-            for t in range(0, count, DOUBLE_LANES):
+            for t in range(0, count, n_lanes):
                 store(out, t, load(x, t) + load(y, t))
         elif operation == _DIVIDE:
-            for t in range(0, count, DOUBLE_LANES):
+            for t in range(0, count, n_lanes):
                 store(out, t, load(x, t) / load(y, t))
         else:
             for t in range(count):
-                out[t] = _apply_rare(operation, x[t], y[t])
+                out[t] = _apply_rare(operation, np.float64(x[t]), np.float64(y[t]))
 
 
 @helper
@@ -96,14 +131,14 @@ def _apply_rare(operation: int, x: float, y: float) -> float:
 
 
 @inlined
-def _exp(x: Any) -> Any:
-    """Return ``exp(x)`` to eleven digits. The C library's takes one number at a time."""
-    # The lower limit keeps later products clear of denormal numbers, which are slow.
-    x = min(max(x, -300.0), 709.0)
-    rounded = x * (1 / _LN2) + _ROUNDER
-    remainder = x - (rounded - _ROUNDER) * _LN2
+def _exp(x: Any, constants: tuple[float, float, float]) -> Any:
+    """Return ``exp(x)`` to at most eleven digits. The C library's takes one number at a time."""
+    lowest, highest, rounder = constants
+    x = min(max(x, lowest), highest)
+    rounded = x * (1 / _LN2) + rounder
+    remainder = x - (rounded - rounder) * _LN2
     # The Padé approximant of order four waits on fewer results than a series of the same accuracy.
     square = remainder * remainder
     even = (square + 180.0) * square + 1680.0
-    odd = square * 20.0 + 840.0
-    return (even + odd * remainder) / (even - odd * remainder) * shift_to_exponent(rounded)
+    odd = (square * 20.0 + 840.0) * remainder
+    return (odd / (even - odd) * 2.0 + 1.0) * shift_to_exponent(rounded)

@@ -41,8 +41,12 @@ def inlined(function: Callable[..., Any]) -> Any:
     return helper(function, forceinline=True)
 
 
-def view(function: Callable[..., Any]) -> Any:
-    """Expand a function that returns part of an array, as a helper may not, in its callers."""
+def expanded(function: Callable[..., Any]) -> Any:
+    """Paste a function into its callers before they are compiled.
+
+    Only such a function may return part of an array. It also saves compile time, as a helper
+    compiles everything below it once more.
+    """
     return numba.njit(function, inline="always")
 
 

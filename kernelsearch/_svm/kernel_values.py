@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._kernels.distances import BASES
-from kernelsearch._svm.formula import CHUNK, Formula, run
-from kernelsearch._svm.jit import aligned_empty, compiled, helper, inlined
+from kernelsearch._svm.formula import Formula, apply, run
+from kernelsearch._svm.jit import aligned_empty, compiled, expanded, inlined
 from kernelsearch._svm.lanes import DOUBLE_LANES, SINGLE_LANES, absolute, load, sqrt, store
 
 _DOT, _EUCLIDEAN, _MANHATTAN = map(BASES.index, ("dot", "euclidean", "manhattan"))
@@ -63,7 +63,7 @@ def _base_of_two(base: int, x: NDArray[Any], z: NDArray[Any], panel: NDArray[Any
     return (sqrt(a), sqrt(b)) if base == _EUCLIDEAN else (a, b)
 
 
-@helper
+@expanded
 def fill_row(
     formula: Formula,
     offset: float,
@@ -72,26 +72,19 @@ def fill_row(
     out: NDArray[np.float32],
 ) -> None:
     """Fill ``out`` with the kernel, less ``offset``, between ``point`` and the panels' rows."""
-    base, code, registers, result = formula
-    for start in range(0, len(out), CHUNK):
-        count = min(CHUNK, len(out) - start)
-        for t in range(0, count, SINGLE_LANES):
-            store(registers, t, _base_of_one(base, point, panels[(start + t) // SINGLE_LANES]))
-        run(code, registers, count)
-        for t in range(0, count, DOUBLE_LANES):
-            store(out, start + t, load(registers, result + t) - offset)
+    for index in range(len(out) // SINGLE_LANES):
+        store(out, index * SINGLE_LANES, _base_of_one(formula.base, point, panels[index]))
+    apply(formula, offset, out)
 
 
-@helper
-def run_block(formula: Formula, points: NDArray[Any], panel: NDArray[Any]) -> None:
-    """Leave the kernel between each of ``points`` and ``panel`` in the result register."""
-    base, code, registers, _ = formula
-    n_lanes = panel.shape[1]
+@expanded
+def run_block(formula: Formula, points: NDArray[np.float64], panel: NDArray[np.float64]) -> None:
+    """Leave the kernel between each of ``points`` and ``panel`` in the last of the doubles."""
     for p in range(0, len(points), 2):
-        a, b = _base_of_two(base, points[p], points[min(p + 1, len(points) - 1)], panel)
-        store(registers, p * n_lanes, a)
-        store(registers, (p + 1) * n_lanes, b)
-    run(code, registers, len(points) * n_lanes)
+        a, b = _base_of_two(formula.base, points[p], points[min(p + 1, len(points) - 1)], panel)
+        store(formula.doubles, p * DOUBLE_LANES, a)
+        store(formula.doubles, (p + 1) * DOUBLE_LANES, b)
+    run(formula.code, formula.doubles, len(points) * DOUBLE_LANES)
 
 
 @compiled
@@ -104,19 +97,18 @@ def fill_gram(
     gram: NDArray[np.float32],
 ) -> None:
     """Fill ``gram``, which is padded to whole panels, computing one half and mirroring it."""
-    registers, n_points = formula.registers, CHUNK // SINGLE_LANES
-    for index in range(len(panels)):
+    for band in range(len(panels)):
         if cancelled[0]:
             return
-        column = index * SINGLE_LANES
-        for start in range(0, min(column + SINGLE_LANES, len(X)), n_points):
-            points = X[start : start + n_points]
-            run_block(formula, points, panels[index])
-            for p in range(len(points)):
-                out = gram[start + p]
-                for t in range(0, SINGLE_LANES, DOUBLE_LANES):
-                    values = load(registers, formula.result + p * SINGLE_LANES + t)
-                    store(out, column + t, values - offset)
-            for t in range(column, column + SINGLE_LANES):
-                for row in range(start, start + len(points)):
-                    gram[np.uintp(t), np.uintp(row)] = gram[np.uintp(row), np.uintp(t)]
+        start, end = band * SINGLE_LANES, (band + 1) * SINGLE_LANES
+        for index in range(band + 1):
+            for row in range(start, end, 2):
+                x, z = X[min(row, len(X) - 1)], X[min(row + 1, len(X) - 1)]
+                a, b = _base_of_two(formula.base, x, z, panels[index])
+                store(gram[row], index * SINGLE_LANES, a)
+                store(gram[row + 1], index * SINGLE_LANES, b)
+        for row in range(start, end):
+            apply(formula, offset, gram[row][:end])
+        for column in range(start):
+            for row in range(start, end):
+                gram[column, np.uintp(row)] = gram[np.uintp(row), column]

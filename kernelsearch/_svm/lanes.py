@@ -52,9 +52,19 @@ def _address(context: Any, builder: Any, array: Any, arguments: Any, lanes: Lane
     return builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
 
 
+def _lanes_for(array: Any) -> Lanes:
+    return Lanes(array.dtype, _BYTES * 8 // array.dtype.bitwidth)
+
+
+def _lane_count(_: Any, array: Any) -> Any:
+    """Return how many values ``load`` takes from ``array``, as a constant."""
+    count = _lanes_for(array).count
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
+
+
 def _load(_: Any, array: Any, start: Any) -> Any:
     """Return the lanes from ``array.flat[start]`` on, of a contiguous array."""
-    lanes = Lanes(array.dtype, _BYTES * 8 // array.dtype.bitwidth)
+    lanes = _lanes_for(array)
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, array, arguments, lanes), align=4)
@@ -117,8 +127,9 @@ def _llvm_function(name: str) -> Any:
 
 
 def _shift_to_exponent(builder: Any, x: Any) -> Any:
-    integers = ir.VectorType(ir.IntType(64), x.type.count)
-    bits = builder.shl(builder.bitcast(x, integers), integers([52] * x.type.count))
+    n_bits, n_mantissa_bits = (64, 52) if x.type.count == DOUBLE_LANES else (32, 23)
+    integers = ir.VectorType(ir.IntType(n_bits), x.type.count)
+    bits = builder.shl(builder.bitcast(x, integers), integers([n_mantissa_bits] * x.type.count))
     return builder.bitcast(bits, x.type)
 
 
@@ -128,9 +139,10 @@ _define_binary(operator.mul, _arithmetic("fmul"))
 _define_binary(operator.truediv, _arithmetic("fdiv"))
 _define_binary(max, _unless(">"))
 _define_binary(min, _unless("<"))
+lane_count: Any = intrinsic(_lane_count)
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 absolute = _llvm_function("fabs")
 sqrt = _llvm_function("sqrt")
-# The lowest bits of each double become its exponent.
+# The lowest bits of each float become its exponent.
 shift_to_exponent = _unary(_shift_to_exponent)

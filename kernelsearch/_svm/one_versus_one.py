@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsearch._svm.dual import Active, Dual
+from kernelsearch._svm.extrapolation import Anchor
 from kernelsearch._svm.formula import CHUNK, Formula
 from kernelsearch._svm.jit import compiled
 from kernelsearch._svm.kernel_values import run_block
 from kernelsearch._svm.lanes import DOUBLE_LANES, load, store
 from kernelsearch._svm.row_cache import KernelRows, load_pair
-from kernelsearch._svm.smo import CAPPED, CONVERGED, Active, Dual, solve_pair
+from kernelsearch._svm.smo import CAPPED, CONVERGED, solve_pair
 
 
 @compiled
@@ -23,6 +25,7 @@ def train_pairs(
     rows: KernelRows,
     dual: Dual,
     active: Active,
+    anchor: Anchor,
     starts: NDArray[np.intp],
     costs: NDArray[np.float64],
     diagonal: NDArray[np.float64],
@@ -54,7 +57,7 @@ def train_pairs(
                 dual.diagonal[t] = diagonal[row]
             load_pair(rows, n)
             status, n_steps[pair], intercept = solve_pair(
-                rows, dual, active, n, tol, max_steps, cancelled
+                rows, dual, active, anchor, n, tol, max_steps, cancelled
             )
             if status > CAPPED:
                 return status
@@ -86,13 +89,13 @@ def add_decisions(
 ) -> None:
     """Add each pair's kernel expansion to ``decisions``, of shape (panels, pairs, lanes)."""
     vectors, pairs, weights = terms
-    n_points = CHUNK // DOUBLE_LANES
+    n_points, values = CHUNK // DOUBLE_LANES, formula.doubles[-1]
     for index in range(len(panels)):
         out, term = decisions[index], np.uintp(0)
         for start in range(0, len(support_vectors), n_points):
             run_block(formula, support_vectors[start : start + n_points], panels[index])
             while term < len(vectors) and vectors[term] < start + n_points:
-                source = formula.result + (vectors[term] - start) * DOUBLE_LANES
+                source = (vectors[term] - start) * DOUBLE_LANES
                 at = pairs[term] * DOUBLE_LANES
-                store(out, at, load(out, at) + load(formula.registers, source) * weights[term])
+                store(out, at, load(out, at) + load(values, source) * weights[term])
                 term += np.uintp(1)

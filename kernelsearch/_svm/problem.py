@@ -113,10 +113,13 @@ class Fit:
     margins: NDArray[np.float64] | None = None
 
 
-def check_range(kernel_values: NDArray[np.float64]) -> None:
+def check_range(kernel_values: NDArray[np.float64]) -> float:
+    """Return the largest magnitude, unless it is too large to train on."""
+    largest = float(np.abs(kernel_values).max())
     # Both solvers keep kernel values, and sums of a few, in single precision.
-    if not np.abs(kernel_values).max() < 1e37:
+    if not largest < 1e37:
         raise KernelOverflowError
+    return largest
 
 
 def machine_from(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._svm.formula import Formula
-from kernelsearch._svm.jit import helper, padded, view
+from kernelsearch._svm.jit import helper, padded, expanded
 from kernelsearch._svm.kernel_values import fill_row
 from kernelsearch._svm.lanes import SINGLE_LANES
 
@@ -54,7 +54,7 @@ def clear(cache: RowCache, n_rows: int) -> None:
         cache.slot_of[t] = cache.owner_of[t] = -1
 
 
-@view
+@expanded
 def stored(cache: RowCache, row: int) -> NDArray[np.float32]:
     start = cache.slot_of[row] * cache.state[_WIDTH]
     return cache.values[start : start + cache.state[_WIDTH]]

@@ -1,10 +1,6 @@
 """Sequential minimal optimisation for one pair of classes.
 
-The dual is in signed form, with ``beta = y * alpha``::
-
-    maximise  y @ beta - beta @ K @ beta / 2    with  sum(beta) == 0,  lower <= beta <= upper
-
-and its gradient is ``y - K @ beta``. A step raises ``beta[i]`` and lowers ``beta[j]``, chosen
+A step raises ``beta[i]`` and lowers ``beta[j]``, chosen
 by the second-order rule of Fan, Chen and Lin (JMLR 6, 2005).
 
 The work goes in rounds. Each copies the rows that may still move into a compact problem, steps
@@ -12,51 +8,28 @@ through it in single precision, and then brings the whole gradient up to date in
 precision. Only that gradient decides convergence, so neither shrinking nor drift can end a fit.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._svm.jit import helper, inlined, padded, view
-from kernelsearch._svm.row_cache import KernelRows, RowCache, claim, clear, gather, load_row, stored
+from kernelsearch._svm.dual import Active, Dual, extreme_gradients, intercept_of, set_beta, shrink
+from kernelsearch._svm.extrapolation import Anchor, drop_anchor, extrapolate
+from kernelsearch._svm.jit import helper, inlined, padded, expanded
+from kernelsearch._svm.row_cache import KernelRows, RowCache, claim, gather, load_row, stored
 
 CONVERGED, CAPPED, OVERFLOWED, CANCELLED = range(4)
 
-# Added to a row's merit to rule it out, so that the passes need no branches.
-_EXCLUDED = np.float32(-1e30)
-_ZERO = np.float32(0)
 _LEAST_CURVATURE = np.float32(1e-12)
 # A round's steps for each row of the pair. The first round is short, as it cannot shrink.
 _FIRST_ROUND, _LATER_ROUNDS = 1, 2
+_STEPS_BETWEEN_EXTRAPOLATIONS = 30
 
 
-class Dual(NamedTuple):
-    """The state of a pair's problem. The arrays may be longer than the pair."""
-
-    beta: NDArray[np.float64]
-    gradient: NDArray[np.float64]
-    lower: NDArray[np.float64]
-    upper: NDArray[np.float64]
-    diagonal: NDArray[np.float64]
-
-
-class Active(NamedTuple):
-    """The compact problem of one round, over the ``members`` of the pair."""
-
-    members: NDArray[np.uint32]
-    beta: NDArray[np.float64]
-    gradient: NDArray[np.float32]
-    half_diagonal: NDArray[np.float32]
-    cannot_rise: NDArray[np.float32]
-    cannot_fall: NDArray[np.float32]
-    cache: RowCache
-
-
-@view
+@expanded
 def solve_pair(
     rows: KernelRows,
     dual: Dual,
     active: Active,
+    anchor: Anchor,
     n: int,
     tol: float,
     max_steps: int,
@@ -65,81 +38,24 @@ def solve_pair(
     """Solve ``dual`` in place, and return the status, the number of steps and the intercept."""
     n_steps = 0
     while True:
-        top, bottom = _extreme_gradients(dual, n)
+        top, bottom = extreme_gradients(dual, n)
         if not np.isfinite(top - bottom):
             return OVERFLOWED, n_steps, 0.0
-        intercept = _intercept(dual, n, top, bottom)
+        intercept = intercept_of(dual, n, top, bottom)
         if top - bottom < tol:
             return CONVERGED, n_steps, intercept
         if n_steps >= max_steps:
             return CAPPED, n_steps, intercept
-        size = _shrink(dual, active, n, top, bottom, intercept)
+        size = shrink(dual, active, n, top, bottom, intercept)
         budget = min((_LATER_ROUNDS if n_steps else _FIRST_ROUND) * n + 100, max_steps - n_steps)
-        n_steps += _take_steps(rows, dual, active, n, size, 0.9 * tol, budget, cancelled)
+        # Most problems are solved before extrapolating would repay its cost.
+        interval = _STEPS_BETWEEN_EXTRAPOLATIONS if n_steps else budget
+        n_steps += _take_steps(
+            rows, dual, active, anchor, n, size, 0.9 * tol, budget, interval, cancelled
+        )
         _write_back(rows, dual, active, n, size, cancelled)
         if cancelled[0]:
             return CANCELLED, n_steps, intercept
-
-
-@helper
-def _extreme_gradients(dual: Dual, n: int) -> tuple[float, float]:
-    """Return the highest gradient that can rise and the lowest that can fall.
-
-    At the optimum the first is no greater than the second.
-    """
-    top, bottom = -np.inf, np.inf
-    for t in range(n):
-        gradient = dual.gradient[t]
-        if not np.isfinite(gradient):
-            return np.nan, np.nan
-        top = max(top, gradient if dual.beta[t] < dual.upper[t] else -np.inf)
-        bottom = min(bottom, gradient if dual.beta[t] > dual.lower[t] else np.inf)
-    return top, bottom
-
-
-@helper
-def _intercept(dual: Dual, n: int, top: float, bottom: float) -> float:
-    total, n_free = 0.0, 0
-    for t in range(n):
-        if dual.lower[t] < dual.beta[t] < dual.upper[t]:
-            total += dual.gradient[t]
-            n_free += 1
-    return total / n_free if n_free else (top + bottom) / 2
-
-
-@helper
-def _shrink(dual: Dual, active: Active, n: int, top: float, bottom: float, centre: float) -> int:
-    """Fill ``active`` with the rows that are in some violating pair, and return their number."""
-    size = 0
-    for t in range(n):
-        active.members[size] = t
-        size += ((dual.beta[t] < dual.upper[t]) & (dual.gradient[t] >= bottom)) | (
-            (dual.beta[t] > dual.lower[t]) & (dual.gradient[t] <= top)
-        )
-    if 2 * size > n:  # Too few would go to pay for gathering the kernel rows.
-        size = n
-        for t in range(n):
-            active.members[t] = t
-    for t in range(size):
-        row = active.members[t]
-        # Centred gradients are small, and keep more digits in single precision.
-        active.gradient[t] = dual.gradient[row] - centre
-        active.half_diagonal[t] = dual.diagonal[row] / 2
-        _set_beta(dual, active, t, dual.beta[row])
-    for t in range(size, padded(size)):
-        active.members[t] = 0
-        active.gradient[t] = active.half_diagonal[t] = 0
-        active.cannot_rise[t] = active.cannot_fall[t] = _EXCLUDED
-    clear(active.cache, size)
-    return size
-
-
-@inlined
-def _set_beta(dual: Dual, active: Active, t: int, beta: float) -> None:
-    row = active.members[t]
-    active.beta[t] = beta
-    active.cannot_rise[t] = _ZERO if beta < dual.upper[row] else _EXCLUDED
-    active.cannot_fall[t] = _ZERO if beta > dual.lower[row] else _EXCLUDED
 
 
 @helper
@@ -147,10 +63,12 @@ def _take_steps(
     rows: KernelRows,
     dual: Dual,
     active: Active,
+    anchor: Anchor,
     n: int,
     size: int,
     tol: float,
     budget: int,
+    interval: int,
     cancelled: NDArray[np.bool_],
 ) -> int:
     """Step through the compact problem, and return the number of steps, which is at least 1."""
@@ -159,7 +77,8 @@ def _take_steps(
         index_mask = np.int32(2 * index_mask + 1)
     gradient = active.gradient[: padded(size)]
     cache = rows.cache if size == n else active.cache
-    i = _first_i(active, size)
+    drop_anchor(anchor, active, size)
+    i, due = _steepest(active, size), interval
     for step_count in range(1, budget + 1):
         if cache.slot_of[i] < 0:
             _load_active_row(rows, active, n, size, i, i)
@@ -176,16 +95,19 @@ def _take_steps(
         room_i, room_j = upper - active.beta[i], active.beta[j] - lower
         step = min((gradient[i] - gradient[j]) / curvature, room_i, room_j)
         # Bounds are assigned, because rounding could leave a sum just short of one.
-        _set_beta(dual, active, i, upper if step == room_i else active.beta[i] + step)
-        _set_beta(dual, active, j, lower if step == room_j else active.beta[j] - step)
+        set_beta(dual, active, i, upper if step == room_i else active.beta[i] + step)
+        set_beta(dual, active, j, lower if step == room_j else active.beta[j] - step)
         # Row j has just fallen, so it can rise: the highest candidate is at least this.
         floor = np.float32(gradient[j] - step * (K_i[j] - K_j[j]) - tol / 4)
         i = _update_and_pick_i(active, gradient, K_i, K_j, np.float32(step), floor, index_mask)
+        if step_count == due:
+            extrapolate(anchor, dual, active, size)
+            i, due = _steepest(active, size), due + interval
     return budget
 
 
 @helper
-def _first_i(active: Active, size: int) -> int:
+def _steepest(active: Active, size: int) -> int:
     best, i = -np.inf, 0
     for t in range(size):
         if active.gradient[t] + active.cannot_rise[t] > best:
@@ -193,7 +115,7 @@ def _first_i(active: Active, size: int) -> int:
     return i
 
 
-@view
+@expanded
 def _load_active_row(
     rows: KernelRows, active: Active, n: int, size: int, t: int, keep: int
 ) -> None:
@@ -223,7 +145,7 @@ def _update_and_pick_i(
     step: np.float32,
     floor: np.float32,
     index_mask: np.int32,
-) -> int:
+) -> np.intp:
     """Apply a step to the gradient, and return the steepest row that can rise."""
     cannot_rise = active.cannot_rise
     best = np.int32(0)
@@ -241,7 +163,7 @@ def _pick_j(
     K_i: NDArray[np.float32],
     i: int,
     index_mask: np.int32,
-) -> tuple[int, float]:
+) -> tuple[np.intp, np.float32]:
     """Return the partner of ``i`` that gains most, and the largest violation with ``i``."""
     half_diagonal, cannot_fall = active.half_diagonal, active.cannot_fall
     gradient_i, half_diagonal_i = gradient[i], half_diagonal[i]
@@ -255,7 +177,7 @@ def _pick_j(
     return np.intp(best & index_mask), np.int32(widest).view(np.float32)
 
 
-@helper
+@expanded
 def _write_back(
     rows: KernelRows, dual: Dual, active: Active, n: int, size: int, cancelled: NDArray[np.bool_]
 ) -> None:

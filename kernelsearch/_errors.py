@@ -1,7 +1,8 @@
 """Expected failures and warnings, which the command line shows without a traceback."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _NAMES_LISTED = 20
@@ -17,6 +18,18 @@ class KernelSearchWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, KernelSearchWarning, stacklevel=3)
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Guard the imports that an optional extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise KernelSearchError(
+            f"{purpose} needs the package {error.name}. In kernelsearch's source folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from error
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> KernelSearchError:

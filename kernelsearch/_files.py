@@ -22,13 +22,17 @@ MAX_ARCHIVE_BYTES = 2 * 2**30
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Yield a file that takes the place of ``path`` once it is whole."""
-    partial = path.with_name(f".{secrets.token_hex(4)}.partial")
+    if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
+        with path.open("wb") as stream:
+            yield stream
+        return
+    partial = path.resolve().with_name(f".{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(path.resolve())
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:

@@ -47,6 +47,10 @@ class CountMetric:
     weighs_classes_equally: bool = True
     needs_decisions = False
 
+    @property
+    def sklearn_name(self) -> str:
+        return "matthews_corrcoef" if self.name == "mcc" else self.name
+
     def score(self, y: Array, outputs: Array) -> float:
         size = max(y.max(), outputs.max()) + 1
         counts = (np.bincount(part, minlength=size) for part in (y[y == outputs], outputs, y))
@@ -85,7 +89,7 @@ class CountMetric:
 class RocAuc:
     """The chance that a row of the second class gets a higher decision than one of the first."""
 
-    name: str = "roc_auc"
+    name = sklearn_name = "roc_auc"
     needs_decisions = True
 
     def score(self, y: Array, outputs: Array) -> float:
@@ -133,11 +137,10 @@ METRICS = {metric.name: metric for metric in _ALL}
 
 
 def find_metric(name: object) -> Metric:
-    # The second is scikit-learn's name.
-    key = "mcc" if name == "matthews_corrcoef" else str(name).lower()
-    if key not in METRICS:
-        raise unknown_name("metric", name, METRICS)
-    return METRICS[key]
+    for metric in _ALL:
+        if str(name).lower() in (metric.name, metric.sklearn_name):
+            return metric
+    raise unknown_name("metric", name, METRICS)
 
 
 def predicted_classes(metric: Metric, outputs: Array) -> NDArray[np.intp]:

@@ -1,6 +1,11 @@
 """Training a chosen configuration on all rows, and calibrating it on the search's folds."""
 
+from concurrent.futures import Executor, Future
+from math import comb
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from kernelsearch._data.preprocessing import Preprocessor
 from kernelsearch._errors import warn
@@ -9,8 +14,28 @@ from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.trial import Config
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._model.calibration import Calibration, Evidence
-from kernelsearch._model.model import Classifier
+from kernelsearch._model.model import Classifier, ModelParts
 from kernelsearch._svm.problem import TrainingSet
+
+
+class Refit:
+    """The fits that make a model. They start at once, side by side on ``pool``."""
+
+    def __init__(
+        self, evaluator: Evaluator, pool: Executor, kernel: Kernel, config: Config
+    ) -> None:
+        self._dataset, self._config = evaluator.task.dataset, config
+        self.classifier = pool.submit(fit_classifier, evaluator, kernel, config)
+        self._evidence = start_calibration(evaluator, pool, kernel, config)
+        self.futures = [self.classifier, *self._evidence]
+
+    def parts(self, labels: NDArray[Any]) -> ModelParts:
+        """Wait for the fits, and return the model."""
+        dataset, classifier = self._dataset, self.classifier.result()
+        calibration = calibration_of(self._evidence, len(labels))
+        return ModelParts(
+            dataset.schema, dataset.target, labels, self._config, classifier, calibration
+        )
 
 
 def fit_classifier(evaluator: Evaluator, kernel: Kernel, config: Config) -> Classifier:
@@ -23,13 +48,24 @@ def fit_classifier(evaluator: Evaluator, kernel: Kernel, config: Config) -> Clas
     return Classifier(preprocessor, fit.machine)
 
 
-def calibration_folds(task: Task) -> range:
+def start_calibration(
+    evaluator: Evaluator, pool: Executor, kernel: Kernel, config: Config
+) -> list[Future[Evidence]]:
+    folds = _calibration_folds(evaluator.task)
+    return [pool.submit(_fold_evidence, evaluator, kernel, config, fold) for fold in folds]
+
+
+def calibration_of(evidence: list[Future[Evidence]], n_classes: int) -> Calibration:
+    return Calibration.fit(_joined([future.result() for future in evidence]), comb(n_classes, 2))
+
+
+def _calibration_folds(task: Task) -> range:
     """Return the first folds that cover the rows once; further repeats would add little."""
     ends = np.cumsum([len(fold.validation) for fold in task.folds])
     return range(min(int(np.searchsorted(ends, len(task.dataset.y))) + 1, len(ends)))
 
 
-def fold_evidence(evaluator: Evaluator, kernel: Kernel, config: Config, fold: int) -> Evidence:
+def _fold_evidence(evaluator: Evaluator, kernel: Kernel, config: Config, fold: int) -> Evidence:
     prepared = evaluator.prepare(fold, config.scaling)
     machine = evaluator.train(prepared.train, kernel, config.C).machine
     # A rare class may be missing from this fold, and its pairs with it.
@@ -46,12 +82,7 @@ def fold_evidence(evaluator: Evaluator, kernel: Kernel, config: Config, fold: in
     return _joined(parts)
 
 
-def calibrate(task: Task, evidence: list[Evidence]) -> Calibration:
-    n_classes = len(task.dataset.classes)
-    return Calibration.fit(_joined(evidence), n_classes * (n_classes - 1) // 2)
-
-
-def _pair_numbers(n_classes: int) -> np.ndarray:
+def _pair_numbers(n_classes: int) -> NDArray[np.intp]:
     is_pair = np.triu(np.ones((n_classes, n_classes), np.intp), 1)
     return is_pair.cumsum().reshape(is_pair.shape) - 1
 

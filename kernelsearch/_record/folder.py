@@ -15,9 +15,11 @@ from pydantic import TypeAdapter
 from kernelsearch import __version__
 from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.schema import Schema
+from kernelsearch._errors import KernelSearchError
 from kernelsearch._evaluation.folds import Fold
 from kernelsearch._evaluation.metrics import find_metric
 from kernelsearch._evaluation.task import Task
+from kernelsearch._evaluation.trial import Config
 from kernelsearch._files import (
     FORMAT,
     as_json,
@@ -27,6 +29,8 @@ from kernelsearch._files import (
     write_archive,
     write_text,
 )
+from kernelsearch._kernels.family import Kernel, KernelFamily
+from kernelsearch._kernels.lookup import find_family
 from kernelsearch._record.journal import Journal
 from kernelsearch._record.settings import KINDS, AnySettings
 
@@ -37,6 +41,12 @@ _REMEDY = "Restore the study's folder from a copy, or delete it and search again
 def _versions() -> dict[str, str]:
     own = {"kernelsearch": __version__, "python": platform.python_version()}
     return own | {library: version(library) for library in _LIBRARIES}
+
+
+def formula_values(family: KernelFamily) -> str:
+    """Return what tells one formula from another, so that an edited one is noticed."""
+    values = Kernel(family, gamma=0.7, degree=3).profile(np.array([0.0, 0.3, 1.1, 4.0]))
+    return " ".join([family.base, *(f"{value:.6g}" for value in values)])
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,17 @@ class Header:
     def reference(self, kernel: str) -> str:
         """Return what a study file calls the family named ``kernel``."""
         return self.families[kernel]["reference"] if kernel in self.families else kernel
+
+    def kernel(self, config: Config) -> Kernel:
+        """Return a trial's kernel. For a user's own family, this imports their module."""
+        family = find_family(self.reference(config.kernel))
+        stored = self.families.get(config.kernel)
+        if stored and stored["values"] != formula_values(family):
+            raise KernelSearchError(
+                f"The formula of {stored['reference']} has changed since the study ran. "
+                "Change it back, or search again."
+            )
+        return Kernel(family, config.gamma, config.degree)
 
 
 @dataclass(frozen=True)
@@ -99,6 +120,10 @@ class StudyFolder:
     @property
     def journal(self) -> Journal:
         return Journal(self.path / "trials.jsonl")
+
+    @property
+    def record_files(self) -> list[Path]:
+        return [self.header_file, self.data_file, self.journal.path]
 
     def nested_journal(self, n_folds: int, fold: int) -> Journal:
         return Journal(self.path / "nested" / f"{fold + 1}-of-{n_folds}.jsonl")

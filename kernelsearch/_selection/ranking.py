@@ -37,6 +37,14 @@ def first_of_each_family(trials: Iterable[Trial]) -> list[Trial]:
     return list(firsts.values())
 
 
+def shortlist(ranked: Sequence[Trial], select: str, *, per_family: bool) -> list[Trial]:
+    """Return the trials in the order of preference, or else each family's choice."""
+    if per_family:
+        names = dict.fromkeys(trial.config.kernel for trial in ranked)
+        return [choose([t for t in ranked if t.config.kernel == name], select) for name in names]
+    return near_best(ranked) if select == "smoothest" else list(ranked)
+
+
 def front(ranked: Sequence[Trial]) -> list[Trial]:
     """Return the trials that no other beats in both score and bend, best first."""
     kept = [ranked[0]]

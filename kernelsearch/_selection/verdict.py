@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._errors import KernelSearchError
+from kernelsearch._errors import KernelSearchError, warn
 from kernelsearch._evaluation.metrics import predicted_classes
 from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.trial import Trial
@@ -100,6 +100,11 @@ def require_ranked(trials: list[Trial]) -> list[Trial]:
     if not any(trial.error for trial in trials):
         raise KernelSearchError("No trial has finished yet. Run the search for longer.")
     raise KernelSearchError("\n".join(["Every trial failed:", *failure_causes(trials)]))
+
+
+def warn_of_failures(trials: Iterable[Trial]) -> None:
+    if causes := failure_causes(trials):
+        warn("\n".join(["Some trials failed:", *causes]))
 
 
 def failure_causes(trials: Iterable[Trial]) -> list[str]:

@@ -1,0 +1,3 @@
+from kernelsearch._cli import main
+
+main()

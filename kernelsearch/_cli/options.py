@@ -1,0 +1,83 @@
+"""The options that ``optimize`` and ``sweep`` share.
+
+Values stay as typed, and are None if not given: the settings parse them and hold the defaults.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print only the results, as JSON.")
+
+
+def value(flag: str, metavar: str, help: str) -> Decorator:
+    return click.option(flag, flag[2:].replace("-", "_"), metavar=metavar, help=help)
+
+
+def several(flag: str, metavar: str, help: str) -> Decorator:
+    """An option that takes a list with commas, and may also be repeated."""
+    return click.option(
+        flag,
+        flag[2:],
+        metavar=metavar,
+        help=help,
+        multiple=True,
+        callback=lambda context, option, given: ",".join(given) if given else None,
+    )
+
+
+def switch(name: str, help: str) -> Decorator:
+    return click.option(f"--{name}/--no-{name}", default=None, help=help)
+
+
+def study_options(*own: Decorator) -> Decorator:
+    """Return the shared options, with a command's ``own`` after those on the data."""
+    options = (
+        click.argument("file", metavar="[STUDY.toml]", required=False, type=EXISTING_FILE),
+        value("--dataset", "NAME_OR_FILE", "A named set (see 'datasets') or a table's file."),
+        value("--study", "NAME", "The study's name.  [default: the data set's]"),
+        value(
+            "--target", "COLUMN", "By name or position.  [default: class, label, target or last]"
+        ),
+        several("--drop", "COLUMNS", "Leave these columns out."),
+        several("--categorical", "COLUMNS", "Read these columns as categories."),
+        several("--numeric", "COLUMNS", "Read these columns as numbers."),
+        value("--groups", "COLUMN", "Rows that share a value stay in one fold."),
+        switch("header", "Whether the file has a header.  [default: detected]"),
+        several(
+            "--kernels", "A,B", "Families (see 'kernels') or module:attribute.  [default: all]"
+        ),
+        *own,
+        value(
+            "--metric", "NAME", "accuracy (default), balanced_accuracy, f1_macro, mcc or roc_auc."
+        ),
+        value("--class-weight", "balanced", "Weigh classes inversely to their sizes."),
+        value("--folds", "K", "Cross-validation folds.  [default: 5]"),
+        value("--repeats", "N", "Repeats of the cross-validation.  [default: 1]"),
+        value("--seed", "N", "Seed of the folds and the search.  [default: 0]"),
+        value("--test", "FILE", "Labelled rows on which the final model is scored once."),
+        value("--select", "best|smoothest", "Which trial becomes the model.  [default: best]"),
+        value("--solver", "fast|sklearn", "The compiled solver, or SVC.  [default: fast]"),
+        value("--timeout", "SECONDS", "Stop after this long, with the results so far."),
+        value("--jobs", "N", "Threads.  [default: all cores]"),
+        value("--memory", "SIZE", "Such as 2GB.  [default: a quarter of the machine's, up to 8GB]"),
+        value("--scheduler", "ADDRESS", "Compute on this Dask cluster."),
+        value(
+            "--tracking-uri", "URI", "MLflow's store.  [default: MLFLOW_TRACKING_URI or mlflow.db]"
+        ),
+        switch("tracking", "Log to MLflow.  [default: on]"),
+        as_json,
+    )
+
+    def decorate(function: Any) -> Any:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate

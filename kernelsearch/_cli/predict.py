@@ -1,0 +1,44 @@
+"""kernelsearch predict"""
+
+from pathlib import Path
+
+import click
+
+from kernelsearch._cli.messages import note
+from kernelsearch._cli.options import EXISTING_FILE, OUTPUT
+
+
+@click.command()
+@click.argument("model")
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--proba", is_flag=True, help="Add each class's calibrated probability.")
+@click.option("-o", "--output", type=OUTPUT, help="[default: standard output]")
+def command(model: str, file: Path, proba: bool, output: Path | None) -> None:
+    """Label the rows of a file, as CSV.
+
+    MODEL is a model file or a study's name. If FILE has the target column, the score is shown.
+    """
+    from kernelsearch._cli.output import deliver, refuse_to_overwrite
+    from kernelsearch._data.loading import read_rows
+    from kernelsearch._evaluation.metrics import find_metric, format_score
+    from kernelsearch._export.spreadsheet import as_csv
+    from kernelsearch._studies.exporting import find_model
+    from kernelsearch._studies.holdout import class_indices
+
+    refuse_to_overwrite(output, [Path(model), file])
+    parts = find_model(model)
+    X, labels = read_rows(file, parts.schema, parts.target)
+    predicted = parts.classifier.predict(X)
+    header, columns = ["prediction"], [parts.labels[predicted].tolist()]
+    if proba:
+        header += [f"probability_{label}" for label in parts.labels]
+        columns += parts.probabilities(X).T.tolist()
+    deliver(as_csv(header, zip(*columns, strict=True)), output)
+
+    if labels is not None and any(labels):
+        y = class_indices(labels, [str(label) for label in parts.labels])
+        scores = ", ".join(
+            f"{metric.name} {format_score(metric, metric.score(y[y >= 0], predicted[y >= 0]))}"
+            for metric in map(find_metric, ("accuracy", "balanced_accuracy"))
+        )
+        note(f"On the {(y >= 0).sum():,} labelled rows: {scores}.")

@@ -1,0 +1,25 @@
+"""kernelsearch sweep"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kernelsearch._cli.options import several, study_options
+
+
+@click.command()
+@study_options(
+    several("--gamma", "A,B", "The table's rows.  [default: eight values from 0.001 to 5]"),
+    several("--C", "A,B", "With several values, a cell shows the best.  [default: 1]"),
+    several("--degree", "A,B", "Of polynomial and rbpf.  [default: 3]"),
+    several("--scaling", "A,B", "standard (default), minmax, symmetric, none."),
+)
+def command(file: Path | None, as_json: bool, **flags: Any) -> None:
+    """Score a fixed table of gamma against kernel.
+
+    It is stored, logged and resumed like a search.
+    """
+    from kernelsearch._cli.running import run_study
+
+    run_study("sweep", file, flags, as_json=as_json)

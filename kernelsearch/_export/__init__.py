@@ -1,0 +1,1 @@
+"""Configs and models in the forms that other programs read."""

@@ -1,0 +1,26 @@
+"""A sweep's trials as a table of gamma against kernel."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kernelsearch._evaluation.trial import Trial
+from kernelsearch._selection.ranking import rank
+
+
+class GammaTable(NamedTuple):
+    """``rows[gamma][kernel]`` is the cell's best trial, or None if it has no complete one."""
+
+    kernels: list[str]
+    rows: dict[float | None, dict[str, Trial | None]]
+
+
+def gamma_table(trials: Sequence[Trial]) -> GammaTable:
+    """A family without a gamma has the same trial in every row."""
+    kernels = list(dict.fromkeys(trial.config.kernel for trial in trials))
+    gammas = sorted({trial.config.gamma for trial in trials if trial.config.gamma is not None})
+    best = {(trial.config.kernel, trial.config.gamma): trial for trial in reversed(rank(trials))}
+    rows = {
+        gamma: {kernel: best.get((kernel, gamma), best.get((kernel, None))) for kernel in kernels}
+        for gamma in gammas or [None]
+    }
+    return GammaTable(kernels, rows)

@@ -1,0 +1,1 @@
+"""A stored study, from its definition to its results."""

@@ -1,0 +1,64 @@
+"""Labelled rows from another file, and a model's score on them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsearch._data.cells import examples, number_of
+from kernelsearch._data.loading import read_rows
+from kernelsearch._errors import KernelSearchError, warn
+from kernelsearch._evaluation.metrics import Metric
+from kernelsearch._evaluation.task import Task
+from kernelsearch._model.model import Classifier
+from kernelsearch._selection.verdict import TestScore
+
+
+class TestRows(NamedTuple):
+    """A coded matrix, and class indices. Labels that the model lacks are numbered after its own."""
+
+    X: NDArray[np.float64]
+    y: NDArray[np.intp]
+
+    def score(self, classifier: Classifier, metric: Metric) -> TestScore:
+        predict = classifier.class_scores if metric.needs_decisions else classifier.predict
+        return TestScore(metric.score(self.y, predict(self.X)), len(self.y))
+
+
+def read_test_rows(path: str, task: Task) -> TestRows:
+    dataset = task.dataset
+    X, labels = read_rows(path, dataset.schema, dataset.target)
+    if labels is None or not any(labels):
+        raise KernelSearchError(f"The test file {path!r} has no labels in {dataset.target!r}.")
+    y = class_indices(labels, dataset.classes)
+    rows = TestRows(X[y >= 0], y[y >= 0])
+    if rows.y.min() >= len(dataset.classes):
+        raise KernelSearchError(
+            f"No label in {path!r} is one of the classes, {examples(dataset.classes)}."
+        )
+    if task.metric.needs_decisions and set(rows.y.tolist()) != {0, 1}:
+        raise KernelSearchError(
+            f"For {task.metric.name}, the test file needs rows of both classes and of no other."
+        )
+    seen = {row.tobytes() for row in dataset.X}
+    if (n_seen := sum(row.tobytes() in seen for row in rows.X)) > len(rows.y) / 2:
+        warn(f"{n_seen:,} of the {len(rows.y):,} test rows are training rows too, which flatters.")
+    return rows
+
+
+def class_indices(labels: Sequence[str | None], classes: Sequence[str]) -> NDArray[np.intp]:
+    """Return each label's index, -1 for a gap. Another program may have written 1 as 1.0."""
+    index: dict[str | None, int] = {None: -1} | {label: i for i, label in enumerate(classes)}
+    numbers = [number_of(label) for label in classes]
+    unknown = []
+    for label in sorted(set(filter(None, labels)) - set(classes)):
+        number = number_of(label)
+        if number is not None and numbers.count(number) == 1:
+            index[label] = numbers.index(number)
+        else:
+            index[label] = len(classes) + len(unknown)
+            unknown.append(label)
+    if unknown:
+        warn(f"Labels that the training rows lacked count as errors: {examples(unknown)}.")
+    return np.array([index[label] for label in labels], np.intp)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._svm.formula import Formula
-from kernelsearch._svm.jit import helper, padded, expanded
+from kernelsearch._svm.jit import expanded, helper, padded
 from kernelsearch._svm.kernel_values import fill_row
 from kernelsearch._svm.lanes import SINGLE_LANES
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from kernelsearch._svm.dual import Active, Dual, extreme_gradients, intercept_of, set_beta, shrink
 from kernelsearch._svm.extrapolation import Anchor, drop_anchor, extrapolate
-from kernelsearch._svm.jit import helper, inlined, padded, expanded
-from kernelsearch._svm.row_cache import KernelRows, RowCache, claim, gather, load_row, stored
+from kernelsearch._svm.jit import expanded, helper, inlined, padded
+from kernelsearch._svm.row_cache import KernelRows, claim, gather, load_row, stored
 
 CONVERGED, CAPPED, OVERFLOWED, CANCELLED = range(4)
 

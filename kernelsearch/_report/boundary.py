@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.colors import to_rgba
 from numpy.typing import NDArray
 
 from kernelsearch._data.dataset import Dataset
@@ -56,12 +57,13 @@ def draw_boundary(dataset: Dataset, plane: Plane, classifier: Classifier) -> Bou
     shares = (leads > 0).mean(axis=(1, 2))
     for index in np.flatnonzero(shares):
         colour = (styles[index] if styles else style(index)).colour
-        region = axes.contourf(xs, ys, leads[index], [0, np.inf])
-        region.set(facecolor=(colour, 0.22), edgecolor=INK, linewidth=0.8, antialiased=True)
+        levels = 0, 2 * leads[index].max()
+        region = axes.contourf(xs, ys, leads[index], levels, colors=[to_rgba(colour, 0.2)])
+        region.set(edgecolor=INK, linewidth=0.8)
     rows, positions = plane.rows[:ROWS_DRAWN], plane.positions[:ROWS_DRAWN]
     for index, look in enumerate(styles):
         x, y = positions[dataset.y[rows] == index].T
-        axes.plot(x, y, look.marker, color=look.colour, ms=5.5, mec="white", mew=0.3)
+        axes.plot(x, y, look.marker, color=look.colour, ms=6.5, mec="white", mew=0.3)
     if not styles:
         axes.plot(*positions.T, "o", color=INK, ms=2, mew=0, alpha=0.35)
     axes.set(xlim=xs[[1, -2]], ylim=ys[[1, -2]])

@@ -14,14 +14,13 @@ from matplotlib.ticker import MaxNLocator
 
 from kernelsearch._evaluation.metrics import format_score
 from kernelsearch._evaluation.trial import SMALL_RELATIVE_GAMMA, Trial
-from kernelsearch._kernels.builtin import FAMILIES
 from kernelsearch._report import drawing
 from kernelsearch._report.drawing import GREY, INK, Style, as_uri, log_ticks, new_axes
 from kernelsearch._selection.ranking import front, standard_error
 from kernelsearch._selection.verdict import Verdict
 
 _PAGE_WIDTH, _NARROWEST, _WIDEST = 1080, 180, 360
-_BAND = "#fdf3d0"
+_BAND = "#fdf6dd"
 _SCORE_COLOURS = colormaps["viridis_r"]
 
 Getter = Callable[[Trial], float]
@@ -36,10 +35,7 @@ class Charts:
 
     @cached_property
     def styles(self) -> dict[str, Style]:
-        """A built-in family looks the same in every report."""
-        used = {trial.config.kernel for trial in self.verdict.trials}
-        names = dict.fromkeys([*(family.name for family in FAMILIES), *sorted(used)])
-        return {name: drawing.style(index) for index, name in enumerate(names) if name in used}
+        return drawing.family_styles({trial.config.kernel for trial in self.verdict.trials})
 
     @cached_property
     def by_family(self) -> dict[str, list[Trial]]:
@@ -191,7 +187,7 @@ class Charts:
         for name, style in self.styles.items():
             members = [trial for trial in trials if trial.config.kernel == name]
             look = x, y, style.marker, style.colour
-            _marks(axes, _in_state(members, "pruned"), *look, mfc="none", alpha=0.55, ms=5)
+            _marks(axes, _in_state(members, "pruned"), *look, mfc="none", alpha=0.8, ms=5.5)
             _marks(axes, _in_state(members, "complete"), *look, mec="white", mew=0.4, ms=7.5)
 
 

@@ -6,16 +6,18 @@ most scripts. Titles, legends and column names are HTML, beside or over the pict
 
 import base64
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from kernelsearch._kernels.builtin import FAMILIES
 
 INK, GREY = "#1c2430", "#8a94a0"
 # The colours of Okabe and Ito, which the colour-blind can tell apart. Shapes back them up.
@@ -55,10 +57,16 @@ def style(index: int) -> Style:
     return Style(_COLOURS[index % N_STYLES], *_SHAPES[(index + index // N_STYLES) % N_STYLES])
 
 
+def family_styles(used: Collection[str]) -> dict[str, Style]:
+    """A built-in family looks the same on every page."""
+    names = dict.fromkeys([*(family.name for family in FAMILIES), *sorted(used)])
+    return {name: style(index) for index, name in enumerate(names) if name in used}
+
+
 @contextmanager
 def house_style() -> Iterator[None]:
     """Set a user's matplotlibrc aside while drawing. The SVG options have no other way in."""
-    with matplotlib.rc_context({**matplotlib.rcParamsDefault, **_RC, "backend": "svg"}):
+    with matplotlib.style.context(["default", _RC]):
         yield
 
 
@@ -76,7 +84,7 @@ def new_axes(width: int, height: int, margins: Sequence[int] = (58, 42, 12, 10))
 
 
 def score_ticks(axis: Axis, in_percent: bool) -> None:
-    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda x, _: f"{100 * x:g}%" if in_percent else f"{x:g}")
 
 

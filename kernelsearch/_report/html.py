@@ -10,7 +10,6 @@ def render(template: str, **values: Any) -> str:
         loader=jinja2.PackageLoader("kernelsearch._report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["thousands"] = "{:,}".format

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from kernelsearch._data.named import NAMED_SETS
 from kernelsearch._record.folder import Header
 from kernelsearch._record.settings import SearchSettings
@@ -25,6 +27,10 @@ _SCALINGS = {
     "minmax": "scaled to [0, 1]",
     "symmetric": "scaled to [−1, 1]",
     "none": "left unscaled",
+}
+_SCALES = {
+    "gamma": "the kernel's median distance between rows (for dot products, the mean squared norm)",
+    "C": "the kernel's mean diagonal",
 }
 _WORKS = {
     "Akiba et al., 2019": "Optuna: a next-generation hyperparameter optimization framework. KDD.",
@@ -73,13 +79,15 @@ def _folds(header: Header, verdict: Verdict) -> Iterable[str]:
         f"Configurations were scored by {settings.metric} in stratified {settings.folds}-fold "
         f"cross-validation{repeated} (seed {settings.seed}){grouped}."
     )
-    kinds = {column.categories is None for column in dataset.schema.columns}
+    is_numeric = [column.categories is None for column in dataset.schema.columns]
     used = {trial.config.scaling for trial in verdict.trials}
     steps = []
-    if True in kinds:
+    if any(is_numeric):
         scaled = " or ".join(text for name, text in _SCALINGS.items() if name in used)
-        steps.append(f"numeric features were {scaled}, with the median in any gaps")
-    if False in kinds:
+        steps.append(f"numeric features were {scaled}")
+    if np.isnan(dataset.X[:, is_numeric]).any():
+        steps.append("their gaps were filled with the median")
+    if not all(is_numeric):
         steps.append("categories were one-hot encoded")
     yield f"Using the training part of each fold alone, {', and '.join(steps)}."
 
@@ -121,8 +129,7 @@ def _span(verdict: Verdict, name: str) -> str | None:
     span = f"{name} = {low}" if low == high else f"{name} from {low} to {high}"
     if relative not in verdict.best.coordinates:
         return span
-    scale = "the typical distance between rows" if name == "gamma" else "the kernel's mean diagonal"
-    return f"{span}, divided by {scale}"
+    return f"{span}, divided by {_SCALES[name]}"
 
 
 def _choice(header: Header, verdict: Verdict) -> Iterable[str]:

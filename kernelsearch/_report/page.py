@@ -17,7 +17,8 @@ from kernelsearch._report.methods import is_adaptive, methods, references
 from kernelsearch._report.plane import choose_plane
 from kernelsearch._search import importance
 from kernelsearch._selection.estimate import LEVEL
-from kernelsearch._selection.verdict import Verdict, failure_causes
+from kernelsearch._selection.grid import gamma_table
+from kernelsearch._selection.verdict import Verdict
 from kernelsearch._selection.wording import headline, sentences
 
 _LEADERS = 10
@@ -38,7 +39,6 @@ def write_report(
             header=header,
             dataset=dataset,
             verdict=verdict,
-            is_sweep=is_sweep,
             is_adaptive=is_adaptive(header),
             score=partial(format_score, metric),
             difference=partial(format_difference, metric),
@@ -46,7 +46,7 @@ def write_report(
             small_gamma=SMALL_RELATIVE_GAMMA,
             headline=headline(verdict),
             sentences=sentences(verdict),
-            failures=failure_causes(verdict.trials),
+            sweep=gamma_table(verdict.trials) if is_sweep else None,
             leaders={verdict.ranked.index(trial) + 1: trial for trial in leaders},
             charts=Charts(verdict, is_grid=is_sweep),
             importance=importance,

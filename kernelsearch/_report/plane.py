@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.preprocessing import Preprocessor
 
-_ROWS, _FEATURES, _NAMES_ON_AXIS = 2000, 200, 3
+_ROWS, _FEATURES, _NAMES_ON_AXIS = 2000, 200, 2
 _RIDGE = 0.05
 
 Array = NDArray[np.float64]

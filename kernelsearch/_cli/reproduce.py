@@ -1,0 +1,51 @@
+"""kernelsearch reproduce"""
+
+from pathlib import Path
+
+import click
+
+from kernelsearch._cli.messages import note
+from kernelsearch._cli.options import EXISTING_FILE, several
+from kernelsearch._errors import KernelSearchError
+
+
+@click.command()
+@click.argument("paper", type=click.Choice(["cauchy-laplace", "rbpf"]))
+@several("--dataset", "A,B", "Only these of the paper's data sets.  [default: all]")
+@click.option("--diabetes", type=EXISTING_FILE, help="Your copy of the first paper's diabetes data.")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: all cores]")
+def command(paper: str, dataset: str | None, diabetes: Path | None, jobs: int | None) -> None:
+    """Run a paper's experiments, beside its published figures.
+
+    The same tables, with figures, are written to a page in studies/papers.
+    """
+    if diabetes and paper == "rbpf":
+        raise KernelSearchError("Only cauchy-laplace uses the diabetes data. Leave --diabetes out.")
+    from kernelsearch._cli.tables import print_table, say
+    from kernelsearch._report.paper import write_page
+    from kernelsearch._studies.catalogue import ROOT
+    from kernelsearch._studies.papers import cauchy_laplace, rbpf
+
+    names = (dataset or "").lower().replace(",", " ").split()
+    if paper == "rbpf":
+        reproduction = rbpf.reproduce(names, jobs, note)
+    else:
+        reproduction = cauchy_laplace.reproduce(names, diabetes, jobs, note)
+
+    say(reproduction.title, "bold")
+    say(reproduction.source)
+    for section in reproduction.sections:
+        if section.pictures and not section.table:
+            continue
+        say()
+        say(section.title, "bold")
+        say(section.note)
+        if table := section.table:
+            print_table(table.columns, table.rows, text_columns=range(table.n_labels))
+        for finding in section.findings:
+            say(f"- {finding}")
+    page = ROOT / "papers" / f"{paper}.html"
+    page.parent.mkdir(parents=True, exist_ok=True)
+    write_page(page, reproduction)
+    say()
+    say(f"With figures: {page}")

@@ -1,0 +1,1 @@
+"""Two papers' experiments, run afresh. The study files hold protocols and published figures."""

@@ -1,0 +1,175 @@
+"""The paper on the RBPF kernel: Table 2, and Figures 1 to 6."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import train_test_split
+
+from kernelsearch._data.named import NAMED_SETS
+from kernelsearch._evaluation.folds import Fold, make_folds
+from kernelsearch._evaluation.trial import Config, Trial
+from kernelsearch._kernels.family import Kernel
+from kernelsearch._kernels.lookup import find_family
+from kernelsearch._record.folder import task_of
+from kernelsearch._record.settings import SearchSettings
+from kernelsearch._report.paper import Reproduction, Section, Table, curves, means, surface
+from kernelsearch._selection.verdict import Verdict, judge
+from kernelsearch._studies.nested import Nesting
+from kernelsearch._studies.papers import findings
+from kernelsearch._studies.papers.experiments import (
+    Progress,
+    read_paper,
+    trials_of,
+    tune_each_kernel,
+)
+from kernelsearch._studies.papers.findings import TOLERANCE, WITHIN, accuracy, percent
+from kernelsearch._studies.plan import Plan, plan_study
+
+_PROPOSED = "rbpf"
+_SHAPES_CENTRE = (0.5, 0.5)
+
+Paper = Mapping[str, Any]
+# Accuracies of shape (data sets, kernels), under "paper" and each protocol's name.
+Scores = Mapping[str, NDArray[np.float64]]
+
+
+def as_written(paper: Paper, name: str, n_features: int) -> tuple[Kernel, float]:
+    """Return our kernel, and the factor that turns it into the paper's.
+
+    With V = pD, the paper has exp(−r²) / V, (1 + ⟨x, z⟩)^d and ((1 + exp(−ω)) / V)^d.
+    """
+    V, degree = paper["p"] * n_features, paper["search"]["degree"]
+    factor = {"gaussian": 1 / V, "polynomial": 1.0, "rbpf": (2 / V) ** degree}[name]
+    return Kernel(find_family(name), 1.0, degree), factor
+
+
+def reproduce(datasets: Sequence[str], jobs: int | None, progress: Progress) -> Reproduction:
+    paper = read_paper("rbpf", datasets)
+    rows: dict[str, list[list[float]]] = {key: [] for key in paper["protocols"]}
+    verdicts: dict[str, Verdict] = {}
+    for name in paper["data"]:
+        for key in paper["protocols"]:
+            progress(f"{name}: {key}")
+            nesting, trials = run_protocol(paper, key, name, jobs)
+            by_kernel = {trial.config.kernel: accuracy(trial) for trial in trials}
+            rows[key].append([by_kernel[kernel] for kernel in paper["kernels"]])
+            if key == "fair":
+                verdicts[name] = judge(nesting.outer, trials)
+    published = np.divide([data["published"] for data in paper["data"].values()], 100)
+    scores = {"paper": published} | {key: np.array(found) for key, found in rows.items()}
+    note = (
+        f"Every kernel has the same rows, and a search of "
+        f"{paper['protocols']['fair']['search']['trials']} trials for gamma and C, by "
+        f"{paper['search']['folds']}-fold cross-validation on the training rows."
+    )
+    sections = [
+        _table(paper, scores),
+        findings.fair_section(note, _PROPOSED, paper["kernels"], verdicts),
+        _shapes(paper),
+        *_accuracy_figures(paper, scores),
+    ]
+    return Reproduction(paper["title"], paper["source"], paper["kernels"], sections)
+
+
+def run_protocol(paper: Paper, key: str, name: str, jobs: int | None) -> tuple[Nesting, list[Trial]]:
+    """Return the split of a data set, and each kernel's trial on its test rows."""
+    protocol, given = paper["protocols"][key], {"dataset": name, "jobs": jobs}
+    keys = paper["search"] | protocol.get("search", {}) | {"kernels": paper["kernels"]}
+    plan = plan_study(SearchSettings.parse(keys | given))
+    nesting = _split(plan, paper["data"][name])
+    if "search" in protocol:
+        return nesting, tune_each_kernel(plan, nesting)
+    configs = []
+    for family in plan.space.families:
+        kernel, factor = as_written(paper, family.name, plan.task.dataset.X.shape[1])
+        # A factor on the kernel gives the same classifier as that factor on C.
+        C, scaling = protocol["C"] * factor, paper["search"]["scaling"]
+        configs.append(Config(family.name, kernel.gamma, kernel.degree, C, scaling))
+    return nesting, trials_of(replace(plan, grid=configs), nesting.outer)
+
+
+def _split(plan: Plan, data: Mapping[str, Any]) -> Nesting:
+    dataset, settings, in_order = plan.task.dataset, plan.settings, data.get("test_is_last")
+    fold = Fold(
+        *train_test_split(
+            np.arange(len(dataset.y)),
+            test_size=data["test_rows"],
+            shuffle=not in_order,
+            stratify=None if in_order else dataset.y,
+            random_state=settings.seed,
+        )
+    )
+    train = dataset.subset(fold.train)
+    folds = make_folds(train, settings.folds, settings.repeats, settings.seed)
+    return Nesting(task_of(dataset, [fold], settings), [task_of(train, folds, settings)])
+
+
+def _table(paper: Paper, scores: Scores) -> Section:
+    names, kernels, published = list(paper["data"]), paper["kernels"], scores["paper"]
+    proposed = kernels.index(_PROPOSED)
+    rows = [
+        [name, kernel, *(percent(found[row, column]) for found in scores.values())]
+        for row, name in enumerate(names)
+        for column, kernel in enumerate(kernels)
+    ]
+    rows += [
+        ["mean", kernel, *(percent(found[:, column].mean()) for found in scores.values())]
+        for column, kernel in enumerate(kernels)
+    ]
+
+    def wins(found: NDArray[np.float64]) -> str:
+        n_wins = (found[:, proposed] >= np.nanmax(found, axis=1)).sum()
+        return f"{_PROPOSED} is first, or level with the first, on {n_wins} of {len(names)}"
+
+    distances = {key: np.abs(scores[key] - published) for key in paper["protocols"]}
+    closest = min(distances, key=lambda key: np.nanmean(distances[key]))
+    sentences = [f"In the paper, {wins(published)}."]
+    sentences += [
+        f"Under {key!r}, {(apart <= TOLERANCE).sum()} of {apart.size} cells are {WITHIN} of the "
+        f"paper, the mean difference is {percent(np.nanmean(apart))}, and {wins(scores[key])}."
+        for key, apart in distances.items()
+    ]
+    sentences.append(f"The protocol that comes closest to the paper is {closest!r}.")
+    gaps = dict(zip(names, (scores[closest] - published)[:, proposed], strict=True))
+    if close := [name for name, gap in gaps.items() if abs(gap) <= TOLERANCE]:
+        sentences.append(f"Under it, the {_PROPOSED} column reproduces on {', '.join(close)}.")
+    if far := [f"{name} ({100 * gap:+.1f})" for name, gap in gaps.items() if name not in close]:
+        sentences.append(f"We could not reproduce the {_PROPOSED} figure on {', '.join(far)}.")
+    notes = [f"{key!r}: {protocol['note']}" for key, protocol in paper["protocols"].items()]
+    notes += [data["note"] for data in paper["data"].values() if "note" in data]
+    return Section(
+        "Table 2",
+        " ".join(["Accuracy on the test rows, in percent.", *notes]),
+        Table(["data", "kernel", *scores], rows, n_labels=2),
+        sentences,
+    )
+
+
+def _shapes(paper: Paper) -> Section:
+    def values(name: str, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        kernel, factor = as_written(paper, name, len(_SHAPES_CENTRE))
+        return factor * kernel(points, np.array([_SHAPES_CENTRE]))
+
+    return Section(
+        "Figures 1 to 3: the kernels' shapes",
+        f"The paper's formulas as written, for two features: k(x, z) at z = {_SHAPES_CENTRE}. "
+        "The choice of z is ours.",
+        pictures={name: surface(partial(values, name)) for name in paper["kernels"]},
+    )
+
+
+def _accuracy_figures(paper: Paper, scores: Scores) -> list[Section]:
+    panels = {key: dict(zip(paper["kernels"], found.T, strict=True)) for key, found in scores.items()}
+    sets = [NAMED_SETS[name] for name in paper["data"]]
+    note = "A mark for each data set, by the counts of our copy. Lines go through the means."
+    by_classes = curves("classes", [named.classes for named in sets], panels)
+    by_features = curves("attributes", [named.features for named in sets], panels)
+    return [
+        Section("Figure 4: accuracy against classes", note, pictures=by_classes),
+        Section("Figure 5: accuracy against attributes", note, pictures=by_features),
+        Section("Figure 6: mean accuracy", "Over the data sets above.", pictures=means(panels)),
+    ]

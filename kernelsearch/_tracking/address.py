@@ -1,14 +1,12 @@
 """Where runs go, and how to talk about it without giving a credential away."""
 
+import hashlib
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote
-
-from mlflow.exceptions import MlflowException
-from sqlalchemy import make_url
+from urllib.parse import quote, unquote
 
 from kernelsearch._errors import KernelSearchError
 
@@ -30,9 +28,10 @@ class Address:
         uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db"
         if not uri.startswith("sqlite:///"):
             return cls(uri)
-        database = Path(make_url(uri).database or "").resolve()
-        options = "".join(uri.partition("?")[1:])
-        return cls(f"sqlite:///{quote(database.as_posix(), safe='/:')}{options}", database)
+        path, mark, options = uri.removeprefix("sqlite:///").partition("?")
+        database = Path(unquote(path)).absolute()
+        escaped = quote(os.fsencode(database.as_posix()), safe="/:")
+        return cls(f"sqlite:///{escaped}{mark}{options}", database)
 
     @property
     def is_server(self) -> bool:
@@ -42,6 +41,10 @@ class Address:
         if self.database:
             return str(self.database)
         return _USER_AND_PASSWORD.sub(r"\1", self.uri).partition("?")[0]
+
+    def file_in(self, folder: Path, suffix: str) -> Path:
+        """Return the name of a file in which a study keeps something about this store."""
+        return folder / f".mlflow-{hashlib.sha256(os.fsencode(str(self))).hexdigest()[:8]}{suffix}"
 
     def explain(self, error: Exception) -> str:
         """Return why logging failed, and what to do."""
@@ -64,6 +67,6 @@ class Address:
         if not has_secret and (self.database or str(self) == self.uri):
             return " ".join(str(error).split())[:_CAUSE_LENGTH].rstrip(".")
         # Libraries quote a URI whole, in pieces or escaped, so no filter could clean their text.
-        if isinstance(error, MlflowException) and root is error:
-            return error.error_code
-        return type(root).__name__
+        if status := re.search(r"error code ([45]\d\d) != 200", str(error)):
+            return f"it answers with HTTP status {status[1]}"
+        return getattr(root, "error_code", type(root).__name__)

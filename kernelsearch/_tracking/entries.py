@@ -42,7 +42,7 @@ def study_tags(name: str, header: Header, results: dict[str, Any] | None) -> dic
     return tags
 
 
-def study_metrics(results: dict[str, Any]) -> dict[str, float]:
+def study_metrics(results: dict[str, Any], timestamp: int) -> list[Metric]:
     """None of these is called ``cv_score``, so that only trials compete in a leaderboard."""
     estimate = results["estimate"]
     metrics = {
@@ -52,7 +52,10 @@ def study_metrics(results: dict[str, Any]) -> dict[str, float]:
         "best_cv_score": results["best"]["cv_score"],
         "majority_score": results["majority"]["score"],
     }
-    return metrics | ({"test_score": results["test"]["score"]} if results["test"] else {})
+    if results["test"]:
+        metrics["test_score"] = results["test"]["score"]
+    n_trials = sum(results["trials"].values())
+    return [Metric(key, value, timestamp, step=n_trials) for key, value in metrics.items()]
 
 
 def study_input(header: Header) -> DatasetInput:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 from urllib.parse import urlencode
 
 from mlflow import MlflowClient
@@ -33,14 +33,14 @@ def unless_it_exists() -> Iterator[None]:
 
 def find_experiment(client: MlflowClient, dataset_name: str) -> str:
     """Return its id. A deleted experiment keeps its name and stays deleted: ours is ``NAME-2``."""
-    for number in count(1):
-        name = dataset_name if number == 1 else f"{dataset_name}-{number}"
+    names = chain([dataset_name], (f"{dataset_name}-{number}" for number in count(2)))
+    while True:
+        name = next(names)
         while (experiment := client.get_experiment_by_name(name)) is None:
             with unless_it_exists():
                 client.create_experiment(name, tags={FORMAT_TAG: str(FORMAT)})
         if experiment.lifecycle_stage == LifecycleStage.ACTIVE:
-            break
-    return experiment.experiment_id
+            return experiment.experiment_id
 
 
 def share_leaderboard(client: MlflowClient, experiment_id: str, study_id: str) -> str:

@@ -1,6 +1,6 @@
 """The process that reads a study's journal into MLflow while the search writes it.
 
-Standard input brings a line of JSON with the folder and the URI, and later one with the status
+Standard input brings a line of JSON with the folder and the URI, and later a line with the status
 to end on; if it closes without that, the search was killed. Standard output takes lines of JSON:
 ``{"warning": text}`` any number of times, and ``{"done": bool, "model_uri": text}`` last.
 """
@@ -10,71 +10,104 @@ import gc
 import json
 import os
 import sys
+import time
 import warnings
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from threading import Thread
+from typing import TYPE_CHECKING, Any
 
 from kernelsearch._errors import KernelSearchWarning
+from kernelsearch._tracking.address import Address
+
+if TYPE_CHECKING:
+    from kernelsearch._tracking.view import StudyView
 
 _POLL_SECONDS = 0.1
 _RETRY_SECONDS = 10
-# Enough for an earlier follower of the same study to work off its backlog.
+# Enough for 'kernelsearch ui' to finish catching the same study up.
 _LOCK_SECONDS = 120
 # Requests to a server time out long before this, but a database driver may wait for ever.
 _STALL_SECONDS = 300
 
 
 def main() -> None:
-    request = json.loads(sys.stdin.readline())
-    status = ThreadPoolExecutor(1).submit(lambda: sys.stdin.readline().strip() or "KILLED")
+    request: Future[dict[str, str]] = Future()
+    status: Future[str] = Future()
+    Thread(target=_listen, args=(request, status), daemon=True).start()
     sys.stdout = sys.stderr
     warnings.showwarning = _pass_on
     try:
-        _follow(Path(request["folder"]), request["uri"], status)
+        _follow(request, status)
     finally:
-        # Taking MLflow's modules down in order costs half a second, and saves nothing.
+        # Taking MLflow's modules down in order is slow, and saves nothing.
         os._exit(0)
 
 
-def _follow(path: Path, uri: str | None, status: Future[str]) -> None:
-    # Imports make many objects and no garbage: collecting it would be a quarter of their time.
+def _listen(request: Future[dict[str, str]], status: Future[str]) -> None:
+    """Read the search's two lines. End the process if it has no study, or a successor."""
+    try:
+        study = json.loads(sys.stdin.readline())
+        turn_file = Address.resolve(study["uri"]).file_in(Path(study["folder"]), ".turn")
+        request.set_result(study)
+        status.set_result(sys.stdin.readline().strip() or "KILLED")
+        # Otherwise the follower of a killed run could have the last word on the resumed one.
+        while _read_turn(turn_file) in (study["turn"], ""):
+            time.sleep(_POLL_SECONDS)
+    finally:
+        os._exit(0)
+
+
+def _read_turn(file: Path) -> str:
+    with suppress(OSError):
+        return file.read_text()
+    return ""
+
+
+def _follow(request: Future[dict[str, str]], status: Future[str]) -> None:
+    # Imports make many objects and little garbage, so the collector would only slow them down.
     gc.disable()
     from kernelsearch._record.folder import StudyFolder
-    from kernelsearch._tracking.address import Address
     from kernelsearch._tracking.store import open_store
     from kernelsearch._tracking.view import StudyView, writer_lock
 
-    folder, address = StudyFolder(path), Address.resolve(uri)
+    gc.freeze()
+    gc.enable()
+    folder = StudyFolder(Path(request.result()["folder"]))
+    address = Address.resolve(request.result()["uri"])
     has_warned = False
     while True:
         try:
             _expect_progress()
             client = open_store(address)
-            gc.freeze()
-            gc.enable()
             with writer_lock(folder, address).acquire(_LOCK_SECONDS):
-                view = StudyView(client, folder)
-                view.start()
-                while True:
-                    is_complete = status.done()
-                    for _ in view.log_new_trials():
-                        _expect_progress()
-                    if is_complete:
-                        break
-                    _expect_progress()
-                    wait([status], _POLL_SECONDS)
-                model_uri = view.finish(status.result())
+                model_uri = _log_until_told(StudyView(client, folder), status)
             return _send(done=True, model_uri=model_uri)
         except Exception as error:
-            gc.enable()
             if not has_warned:
                 _send(warning=address.explain(error))
             has_warned = True
         if status.done():
             return _send(done=False)
         wait([status], _RETRY_SECONDS)
+
+
+def _log_until_told(view: "StudyView", status: Future[str]) -> str | None:
+    view.start()
+    _log_new_trials(view)
+    if not status.done():
+        view.prepare_finish()
+    while not wait([status], _POLL_SECONDS).done:
+        _log_new_trials(view)
+    _log_new_trials(view)
+    return view.finish(status.result())
+
+
+def _log_new_trials(view: "StudyView") -> None:
+    _expect_progress()
+    for _ in view.log_new_trials():
+        _expect_progress()
 
 
 def _expect_progress() -> None:

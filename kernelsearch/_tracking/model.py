@@ -14,6 +14,7 @@ from mlflow import MlflowClient
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
+from mlflow.utils.requirements_utils import warn_dependency_requirement_mismatches
 
 from kernelsearch._files import read_archive
 from kernelsearch._tracking.experiment import unless_it_exists
@@ -32,8 +33,8 @@ class ModelLogger:
         self._client, self._experiment_id, self._run_id = client, experiment_id, run_id
 
     def prepare(self) -> None:
-        """Open the registry now, while the user is waiting for the search anyway."""
-        self._client.search_registered_models(max_results=1)
+        """Make MLflow index the installed packages, which is most of the time of a first save."""
+        warn_dependency_requirement_mismatches(_pins())
 
     def log(self, file: Path, study: str) -> str:
         """Return a URI of the form ``models:/STUDY/VERSION``."""
@@ -45,8 +46,8 @@ class ModelLogger:
         is_ready = model.status == LoggedModelStatus.READY
         if not (is_ready and self._client.list_logged_model_artifacts(model.model_id)):
             self._upload(model, file, _signature(header))
-            outputs = self._client.get_run(self._run_id).outputs.model_outputs
-            if all(output.model_id != model.model_id for output in outputs):
+            outputs = self._client.get_run(self._run_id).outputs
+            if not outputs or all(o.model_id != model.model_id for o in outputs.model_outputs):
                 self._client.log_outputs(self._run_id, [LoggedModelOutput(model.model_id, step=0)])
             self._client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
         # Other characters would not survive in a URI or in a shell.
@@ -75,7 +76,7 @@ class ModelLogger:
                 artifacts={"model": file.resolve().as_uri()},
                 code_paths=[str(code)],
                 signature=signature,
-                pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
+                pip_requirements=_pins(),
                 mlflow_model=Model(run_id=self._run_id, model_id=model.model_id),
             )
             self._client.log_model_artifacts(model.model_id, str(saved))
@@ -94,9 +95,13 @@ class ModelLogger:
         return f"models:/{name}/{created.version}"
 
 
+def _pins() -> list[str]:
+    return [f"{name}=={version(name)}" for name in _REQUIREMENTS]
+
+
 def _signature(header: dict[str, Any]) -> ModelSignature:
     """Whole numbers are declared as doubles too, since MLflow's integers can have no gaps."""
-    inputs = [
+    inputs: list[Any] = [
         ColSpec("double" if column["categories"] is None else "string", column["name"])
         for column in header["schema"]["columns"]
     ]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
@@ -13,9 +14,10 @@ class Classifier(PythonModel):
 
     def load_context(self, context: Any) -> None:
         self._model = kernelsearch.load_model(context.artifacts["model"])
+        # The first prediction compiles for seconds, which no request should have to wait for.
+        self._model.predict(pd.DataFrame(index=[0], columns=self._model.feature_names_in_))
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
-        # MLflow would take annotations here for the signature, in place of the stored one.
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         return self._model.predict(model_input)
 
 

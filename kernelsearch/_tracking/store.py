@@ -58,7 +58,7 @@ def _artifact_root(database: Path) -> Path:
 
 def _create_if_missing(database: Path) -> None:
     """MLflow builds a database in place, which neither a rival nor a kill leaves usable."""
-    with FileLock(f"{database}.lock"):
+    with FileLock(_artifact_root(database) / f".{database.name}.lock"):
         if database.exists() and database.stat().st_size:
             return
         engine = sqlalchemy.create_engine("sqlite://")

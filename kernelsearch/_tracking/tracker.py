@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import site
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, Literal
 
 from kernelsearch._errors import warn
+from kernelsearch._tracking.address import Address
 from kernelsearch._tracking.environment import mlflow_environment
 
 if TYPE_CHECKING:
@@ -27,24 +29,21 @@ class Tracker:
         ``models:/STUDY/VERSION``, once ``finish`` has returned True for a study with a model.
     """
 
-    def __init__(self, folder: "StudyFolder", uri: str | None) -> None:
+    def __init__(
+        self, folder: "StudyFolder", uri: str | None, follower: subprocess.Popen | None = None
+    ) -> None:
         self.model_uri: str | None = None
         self._is_up_to_date = False
         self._warnings: deque[str] = deque()
         self._ended = Event()
-        self._follower: Any = subprocess.Popen(
-            # -P keeps a file called mlflow.py in the working folder from being imported.
-            [sys.executable, "-P", "-m", "kernelsearch._tracking.follower"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=_follower_environment(),
-            # Ctrl-C is for the search. The follower still has to record how it ended.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
-        # Not an argument, which every user of the machine could read.
-        self._send(json.dumps({"folder": str(folder.path.resolve()), "uri": uri}))
+        self._follower: Any = follower or start_follower()
+        path, address = folder.path.resolve(), Address.resolve(uri)
+        # A new turn tells the follower of an earlier run, if it is still at work, to give way.
+        turn = secrets.token_hex()
+        with suppress(OSError):  # A full disk is for the search to report.
+            address.file_in(path, ".turn").write_text(turn)
+        # Not as arguments, which every user of the machine could read.
+        self._send(json.dumps({"folder": str(path), "uri": address.uri, "turn": turn}))
         Thread(target=self._listen, daemon=True).start()
 
     def poll(self) -> None:
@@ -82,6 +81,21 @@ class Tracker:
                 )
         self._ended.set()
         self._follower.wait()
+
+
+def start_follower() -> subprocess.Popen:
+    """Start a process for ``Tracker`` ahead of time: it takes seconds to import MLflow."""
+    return subprocess.Popen(
+        # -P keeps a file called mlflow.py in the working folder from being imported.
+        [sys.executable, "-P", "-m", "kernelsearch._tracking.follower"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=_follower_environment(),
+        # Ctrl-C is for the search. The follower still has to record how it ended.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
 
 
 def _follower_environment() -> dict[str, str]:

@@ -1,12 +1,11 @@
 """One study's runs in MLflow, brought up to date from whatever state they were left in."""
 
-import hashlib
 from collections.abc import Iterator
 from functools import partial
 
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Run, RunTag
+from mlflow.entities import Run, RunTag
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from mlflow.utils.time import get_current_time_millis
 
@@ -21,8 +20,7 @@ from kernelsearch._tracking.model import ModelLogger
 
 def writer_lock(folder: StudyFolder, address: Address) -> FileLock:
     """Return the lock to hold while a ``StudyView`` of this study and store is in use."""
-    store = hashlib.sha256(ascii(str(address)).encode()).hexdigest()[:8]
-    return FileLock(folder.path / f".mlflow-{store}.lock")
+    return FileLock(address.file_in(folder.path, ".lock"))
 
 
 class StudyView:
@@ -47,6 +45,9 @@ class StudyView:
     def start(self) -> None:
         self._client.update_run(self._parent_id, status="RUNNING")
         self._log_study()
+
+    def prepare_finish(self) -> None:
+        """Use idle time for what ``finish`` would otherwise keep the user waiting for."""
         self._models.prepare()
 
     def log_new_trials(self) -> Iterator[Trial]:
@@ -116,23 +117,15 @@ class StudyView:
         header, results = self._folder.read_header(), self._folder.read_results()
         run = self._client.get_run(self._parent_id)
         tags = entries.study_tags(self._folder.name, header, results)
-        metrics = (
-            [
-                Metric(key, value, get_current_time_millis(), step=sum(results["trials"].values()))
-                for key, value in entries.study_metrics(results).items()
-                if run.data.metrics.get(key) != value
-            ]
-            if results
-            else []
-        )
+        metrics = entries.study_metrics(results, get_current_time_millis()) if results else []
         self._client.log_batch(
             self._parent_id,
-            metrics,
+            [metric for metric in metrics if run.data.metrics.get(metric.key) != metric.value],
             [param for param in entries.study_params(header) if param.key not in run.data.params],
             [RunTag(key, text) for key, text in tags.items() if run.data.tags.get(key) != text],
         )
         for key in run.data.tags.keys() - tags.keys():
             if key.startswith(SETTING_PREFIX):
                 self._client.delete_tag(self._parent_id, key)
-        if not run.inputs.dataset_inputs:
+        if not (run.inputs and run.inputs.dataset_inputs):
             self._client.log_inputs(self._parent_id, [entries.study_input(header)])

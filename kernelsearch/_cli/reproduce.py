@@ -12,7 +12,9 @@ from kernelsearch._errors import KernelSearchError
 @click.command()
 @click.argument("paper", type=click.Choice(["cauchy-laplace", "rbpf"]))
 @several("--dataset", "A,B", "Only these of the paper's data sets.  [default: all]")
-@click.option("--diabetes", type=EXISTING_FILE, help="Your copy of the first paper's diabetes data.")
+@click.option(
+    "--diabetes", type=EXISTING_FILE, help="Your copy of the first paper's diabetes data."
+)
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: all cores]")
 def command(paper: str, dataset: str | None, diabetes: Path | None, jobs: int | None) -> None:
     """Run a paper's experiments, beside its published figures.

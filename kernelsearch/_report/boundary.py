@@ -15,7 +15,7 @@ from kernelsearch._svm.machine import Machine
 
 _GRID, ROWS_DRAWN = 64, 400
 # Only the largest regions have room for a name.
-_REGIONS_NAMED, _LEAST_NAMED_SHARE = 30, 0.006
+_REGIONS_NAMED, _LEAST_NAMED_SHARE = 30, 0.003
 
 
 class RegionName(NamedTuple):

@@ -10,7 +10,6 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, to_hex
-from matplotlib.ticker import MaxNLocator
 
 from kernelsearch._evaluation.metrics import format_score
 from kernelsearch._evaluation.trial import SMALL_RELATIVE_GAMMA, Trial
@@ -74,7 +73,7 @@ class Charts:
     def bend_panels(self) -> Iterator[tuple[str, str]]:
         axes = self._gamma_axes()
         axes.set_ylim(_padded(0, max(0.1, *(trial.bend for trial in self._with_gamma))))
-        drawing.score_ticks(axes.yaxis, in_percent=False)
+        drawing.few_ticks(axes.yaxis)
         return self._panels(axes, lambda trials: self._against_gamma(axes, trials, _bend))
 
     def landscape_panels(self) -> Iterator[tuple[str, str]]:
@@ -108,21 +107,10 @@ class Charts:
         axes.axhspan(best.cv_score - error, best.cv_score, color=_BAND, lw=0, zorder=0)
         _marks(axes, frontier, _bend, self._score, "", INK, ls="-", lw=1, drawstyle="steps-pre")
         self._by_style(axes, verdict.ranked, _bend, self._score)
-        right = max(0.1, *map(_bend, verdict.ranked))
-        named = {verdict.smoothest: "smoothest", best: "best"}
-        if len(named) == 1:
-            named[best] = "best and smoothest"
-        for level, (trial, name) in enumerate(reversed(named.items())):
-            _marks(axes, [trial], _bend, self._score, "o", INK, mfc="none", ms=14)
-            axes.annotate(
-                name,
-                (trial.bend, trial.cv_score),
-                (trial.bend, 0.98 - 0.06 * level),
-                textcoords=("data", "axes fraction"),
-                ha="left" if trial.bend < 0.2 * right else "right",
-                va="top",
-                arrowprops={"arrowstyle": "-", "color": GREY, "shrinkB": 7, "patchA": None},
-            )
+        _point_at(axes, verdict.smoothest, "smoothest", 0.95)
+        _point_at(axes, best, "best", 0.89)
+        # The names need room to the right of the best trial, and above it.
+        right = max(0.1, 1.2 * best.bend, *map(_bend, verdict.ranked))
         low = max(self.score_range[0], min(verdict.ranked[-1].cv_score, best.cv_score - 0.01))
         self._score_axis(axes)
         axes.set_ylim(low - 0.05 * (best.cv_score - low), low + 1.22 * (best.cv_score - low))
@@ -139,7 +127,7 @@ class Charts:
         self._by_style(axes, trials, _number, self._score)
         _marks(axes, _in_state(trials, "failed"), _number, lambda _: self.score_range[0], "x", INK)
         self._score_axis(axes)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        drawing.few_ticks(axes.xaxis, integer=True)
         axes.set(xlabel="trial", ylabel=self.verdict.task.metric.name)
         return as_uri(axes)
 
@@ -159,7 +147,7 @@ class Charts:
         axes = new_axes(self.panel_width, 170, (42, 20, 8, 6))
         low, high = _log_padded(map(_coordinate("gamma"), self._with_gamma))
         axes.set(xscale="log", xlim=(low, high))
-        log_ticks(axes.xaxis, self.panel_width // 45)
+        log_ticks(axes.xaxis, self.panel_width // (45 if low > 0.002 else 60))
         if self.is_relative("gamma") and low < SMALL_RELATIVE_GAMMA:
             axes.axvspan(low, SMALL_RELATIVE_GAMMA, color=_BAND, lw=0, zorder=0)
         return axes
@@ -197,6 +185,15 @@ def _marks(
     if trials:
         points = list(map(x, trials)), list(map(y, trials))
         axes.plot(*points, marker=marker, color=colour, **{"ls": "", **look})
+
+
+def _point_at(axes: Axes, trial: Trial, name: str, height: float) -> None:
+    point = trial.bend, trial.cv_score
+    axes.plot(*point, "o", color=INK, mfc="none", ms=14)
+    line = {"arrowstyle": "-", "color": GREY, "shrinkB": 7, "relpos": (0, 0)}
+    axes.annotate(
+        name, point, (trial.bend, height), textcoords=("data", "axes fraction"), arrowprops=line
+    )
 
 
 def _in_state(trials: Iterable[Trial], state: str) -> list[Trial]:

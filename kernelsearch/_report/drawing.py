@@ -83,9 +83,15 @@ def new_axes(width: int, height: int, margins: Sequence[int] = (58, 42, 12, 10))
     return axes
 
 
+def few_ticks(axis: Axis, *, integer: bool = False) -> None:
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=integer))
+
+
 def score_ticks(axis: Axis, in_percent: bool) -> None:
-    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda x, _: f"{100 * x:g}%" if in_percent else f"{x:g}")
+    """No score is above 1, though a figure's margin may be."""
+    few_ticks(axis)
+    text = "{1:g}%" if in_percent else "{0:g}"
+    axis.set_major_formatter(lambda x, _: text.format(x, 100 * x) if x < 1 + 1e-9 else "")
 
 
 def log_ticks(axis: Axis, most: int) -> None:

@@ -6,7 +6,6 @@ import numpy as np
 
 from kernelsearch._data.named import NAMED_SETS
 from kernelsearch._record.folder import Header
-from kernelsearch._record.settings import SearchSettings
 from kernelsearch._selection.estimate import LEVEL, METHOD_TITLES
 from kernelsearch._selection.verdict import Verdict
 from kernelsearch._selection.wording import headline
@@ -22,6 +21,10 @@ _ESTIMATES = {
         "is from a bootstrap of the {units} in the outer folds' predictions"
     ),
 }
+_ADAPTATION = (
+    "Because the search adapted to the scores, its gain over the fixed configurations was counted "
+    "only in the proportion in which the lead of the best of those survived that correction."
+)
 _SCALINGS = {
     "standard": "standardised",
     "minmax": "scaled to [0, 1]",
@@ -50,11 +53,6 @@ def methods(header: Header, verdict: Verdict) -> str:
 
 def references(paragraph: str) -> dict[str, str]:
     return {citation: work for citation, work in _WORKS.items() if citation in paragraph}
-
-
-def is_adaptive(header: Header) -> bool:
-    """A sweep, and a search that was given its configs, run a fixed list."""
-    return isinstance(header.settings, SearchSettings) and not header.settings.configs
 
 
 def _data(header: Header, verdict: Verdict) -> Iterable[str]:
@@ -94,17 +92,18 @@ def _folds(header: Header, verdict: Verdict) -> Iterable[str]:
 
 def _search(header: Header, verdict: Verdict) -> Iterable[str]:
     trials, counts = verdict.trials, verdict.trial_counts
+    n_steered = sum(trial.steered for trial in trials)
     names = list(dict.fromkeys(trial.config.kernel for trial in trials))
     spans = [span for name in ("gamma", "degree", "C") if (span := _span(verdict, name))]
     yield (
         f"We tried {_counted(len(trials), 'configuration')}"
-        f"{'' if is_adaptive(header) else ', fixed in advance,'} with "
+        f"{'' if n_steered else ', fixed in advance,'} with "
         f"{_counted(len(names), 'kernel')} ({', '.join(names)}), covering {'; '.join(spans)}."
     )
-    if is_adaptive(header):
+    if n_steered:
         yield (
-            "Each kernel began from fixed starting points, and any further configurations were "
-            "proposed by the tree-structured Parzen estimator (Bergstra et al., 2011) of Optuna "
+            f"The first {len(trials) - n_steered:,} were fixed in advance, and the others proposed "
+            "by the tree-structured Parzen estimator (Bergstra et al., 2011) of Optuna "
             "(Akiba et al., 2019)."
         )
     if counts["pruned"]:
@@ -147,6 +146,8 @@ def _estimate(header: Header, verdict: Verdict) -> Iterable[str]:
         units=_units(verdict), nested=getattr(header.settings, "nested", None)
     )
     yield f"We estimated the score on new data by {METHOD_TITLES[method]} {how}."
+    if method == "bbc_cv" and any(trial.steered for trial in verdict.ranked):
+        yield _ADAPTATION
     yield headline(verdict)
     if verdict.test:
         yield f"A separate test set of {verdict.test.rows:,} rows took no part in any choice."

@@ -13,7 +13,7 @@ from kernelsearch._report.charts import Charts
 from kernelsearch._report.confusion import confusion_of
 from kernelsearch._report.drawing import house_style
 from kernelsearch._report.html import render
-from kernelsearch._report.methods import is_adaptive, methods, references
+from kernelsearch._report.methods import methods, references
 from kernelsearch._report.plane import choose_plane
 from kernelsearch._search import importance
 from kernelsearch._selection.estimate import LEVEL
@@ -39,7 +39,7 @@ def write_report(
             header=header,
             dataset=dataset,
             verdict=verdict,
-            is_adaptive=is_adaptive(header),
+            is_adaptive=not is_sweep and not getattr(header.settings, "configs", ()),
             score=partial(format_score, metric),
             difference=partial(format_difference, metric),
             level=LEVEL,

@@ -86,7 +86,7 @@ def _discriminants(Z: Array, y: NDArray[np.intp]) -> Array:
 
 def _direction(loadings: Array, names: list[str]) -> str:
     strongest = np.argsort(-np.abs(loadings))[:_NAMES_ON_AXIS]
-    return ", ".join(f"{'more' if loadings[j] > 0 else 'less'} {names[j]}" for j in strongest)
+    return ", ".join(f"{names[j]} {'rises' if loadings[j] > 0 else 'falls'}" for j in strongest)
 
 
 def _feature_names(dataset: Dataset, preprocessor: Preprocessor) -> list[str]:

@@ -50,7 +50,9 @@ class Sweep:
 def reproduce(
     datasets: Sequence[str], diabetes: Path | None, jobs: int | None, progress: Progress
 ) -> Reproduction:
-    paper = read_paper("cauchy-laplace", [*datasets, "diabetes"] if datasets and diabetes else datasets)
+    paper = read_paper(
+        "cauchy-laplace", [*datasets, "diabetes"] if datasets and diabetes else datasets
+    )
     sources = {name: name for name in paper["data"]}
     sections = []
     if diabetes:
@@ -100,7 +102,10 @@ def run_sweeps(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, S
         sweeps[key] = Sweep(
             f"{scaling}, {len(dataset.classes)} classes",
             {k: np.array([accuracy(t) for t in trials]) for k, trials in columns.items()},
-            {k: np.array([t.bend if t else np.nan for t in trials]) for k, trials in columns.items()},
+            {
+                k: np.array([t.bend if t else np.nan for t in trials])
+                for k, trials in columns.items()
+            },
         )
     return sweeps
 
@@ -184,17 +189,18 @@ def _like_for_like(paper: Paper, sweeps: Mapping[str, Mapping[str, Sweep]]) -> S
         leads = " and ".join(f"{100 * sweep.lead:+.1f} ({sweep.title})" for sweep in ours)
         sentences.append(
             f"On {name}, the product kernel's best minus the Gaussian's best is "
-            f"{100 * published.lead:+.1f} points in the paper; with one protocol for both it is {leads}."
+            f"{100 * published.lead:+.1f} points in the paper; with one protocol for both "
+            f"it is {leads}."
         )
     sentences += [
-        f"The product kernel's accuracy depends least on gamma in {steadiest} of our {n_ours} sweeps.",
+        f"The product kernel's accuracy depends least on gamma in {steadiest} of {n_ours} sweeps.",
         f"At the smallest gamma, it bends less than both others at their best in {least_bent} of "
         f"{n_ours}. Its Cauchy factor keeps a fixed width, however small gamma is.",
     ]
     return Section(
         "One protocol for all three kernels",
-        "The lowest and highest accuracy over gamma. The bends are the other kernels' at their best "
-        "gamma, and the product kernel's at the smallest.",
+        "The lowest and highest accuracy over gamma. The bends are the other kernels' at their "
+        "best gamma, and the product kernel's at the smallest.",
         Table(["data", "protocol", *kernels, "bends"], rows, n_labels=2),
         sentences,
     )

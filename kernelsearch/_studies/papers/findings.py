@@ -1,4 +1,4 @@
-"""What both reproductions say about their numbers. Scores are fractions, and NaN if a fit failed."""
+"""What both reproductions say about their scores: fractions, or NaN where a fit failed."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,9 @@ def fair_section(
     for name, verdict in verdicts.items():
         scores = {family.name: family.best.cv_score for family in verdict.families}
         worse = [family.name for family in verdict.families if family.gap.is_worse]
-        cells = [percent(scores.get(kernel, math.nan)) + "*" * (kernel in worse) for kernel in kernels]
+        cells = [
+            percent(scores.get(kernel, math.nan)) + "*" * (kernel in worse) for kernel in kernels
+        ]
         rows.append([name, *cells, percent(verdict.majority_score)])
         if proposed not in scores:
             continue

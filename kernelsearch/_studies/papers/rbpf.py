@@ -75,7 +75,9 @@ def reproduce(datasets: Sequence[str], jobs: int | None, progress: Progress) -> 
     return Reproduction(paper["title"], paper["source"], paper["kernels"], sections)
 
 
-def run_protocol(paper: Paper, key: str, name: str, jobs: int | None) -> tuple[Nesting, list[Trial]]:
+def run_protocol(
+    paper: Paper, key: str, name: str, jobs: int | None
+) -> tuple[Nesting, list[Trial]]:
     """Return the split of a data set, and each kernel's trial on its test rows."""
     protocol, given = paper["protocols"][key], {"dataset": name, "jobs": jobs}
     keys = paper["search"] | protocol.get("search", {}) | {"kernels": paper["kernels"]}
@@ -163,7 +165,9 @@ def _shapes(paper: Paper) -> Section:
 
 
 def _accuracy_figures(paper: Paper, scores: Scores) -> list[Section]:
-    panels = {key: dict(zip(paper["kernels"], found.T, strict=True)) for key, found in scores.items()}
+    panels = {
+        key: dict(zip(paper["kernels"], found.T, strict=True)) for key, found in scores.items()
+    }
     sets = [NAMED_SETS[name] for name in paper["data"]]
     note = "A mark for each data set, by the counts of our copy. Lines go through the means."
     by_classes = curves("classes", [named.classes for named in sets], panels)

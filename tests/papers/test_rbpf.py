@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
+
+from kernelsearch import KernelSVC, load_dataset
+from kernelsearch._studies.papers.experiments import read_paper
+from kernelsearch._studies.papers.rbpf import run_protocol
+
+
+def literal(name, p=1, d=3):
+    """The paper's formulas, written out."""
+
+    def kernel(X, Z):
+        V = p * X.shape[1]
+        return {
+            "gaussian": np.exp(-cdist(X, Z, "sqeuclidean")) / V,
+            "polynomial": (1 + X @ Z.T) ** d,
+            "rbpf": ((1 + np.exp(-cdist(X, Z, "cityblock"))) / V) ** d,
+        }[name]
+
+    return kernel
+
+
+@pytest.mark.parametrize(("p", "d", "C"), [(1, 3, 1e3), (0.2, 3, 1.0), (3, 2, 5e3), (1, 1, 10.0)])
+def test_rbpf_is_the_papers_formula_with_C_rescaled(p, d, C):
+    X, y = load_dataset("heart")
+    X = MinMaxScaler((-1, 1)).fit_transform(X)
+    theirs = SVC(kernel=literal("rbpf", p, d), C=C, tol=1e-6).fit(X[:200], y[:200])
+    ours = KernelSVC(kernel="rbpf", gamma=1, degree=d, C=C * (2 / (p * X.shape[1])) ** d)
+    decisions = theirs.decision_function(X)
+
+    assert decisions.std() > 0.05
+    # Our solver stops at LIBSVM's default tolerance, 1e-3.
+    assert_allclose(ours.fit(X[:200], y[:200]).decision_function(X), decisions, atol=5e-3)
+
+
+@pytest.mark.parametrize("C", [1, 300])
+def test_the_protocol_as_written_predicts_as_svc_with_the_formulas(C):
+    paper = read_paper("rbpf")
+    paper["protocols"]["as written"]["C"] = C
+    nesting, trials = run_protocol(paper, "as written", "zoo", jobs=1)
+    dataset, ((train, test),) = nesting.outer.dataset, nesting.outer.folds
+
+    assert (len(train), len(test), len(trials)) == (70, 31, 3)
+    for trial in trials:
+        model = make_pipeline(MinMaxScaler((-1, 1)), SVC(kernel=literal(trial.config.kernel), C=C))
+        model.fit(dataset.X[train], dataset.y[train])
+        assert_array_equal(trial.outputs, model.predict(dataset.X[test]))
+
+
+def test_the_command_writes_its_table_and_figures(cli, workdir, page):
+    printed = cli("reproduce", "rbpf", "--dataset", "zoo").stdout
+    row = next(line.split() for line in printed.splitlines() if line.split()[:2] == ["zoo", "rbpf"])
+    # As written, the kernel is so flat that it answers with the 13 mammals of the 31 test rows.
+    assert row[2:4] == ["95.9", "41.9"]
+    assert "our inference" in printed and "letter" not in printed
+
+    page.goto((workdir / "studies/papers/rbpf.html").as_uri())
+    assert page.locator("tbody tr").nth(2).locator("td").all_inner_texts() == row
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 15

@@ -51,6 +51,9 @@ class Program:
         return results[-1]
 
 
+IDENTITY = Program((Step("input"),))
+
+
 def trace(formula: Callable[[Any], Any]) -> Program | None:
     """Return the steps of ``formula``, or None if it uses more than elementwise arithmetic."""
     steps = [Step("input")]
@@ -70,6 +73,9 @@ class _Symbol(NDArrayOperatorsMixin):
 
     def __array__(self, *args: Any, **kwargs: Any) -> Any:
         raise TypeError("a symbol has no values")
+
+    def __bool__(self) -> bool:
+        raise TypeError("a symbol cannot choose a branch")
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method != "__call__" or options:

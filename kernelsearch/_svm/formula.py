@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from kernelsearch._kernels.distances import BASES
 from kernelsearch._kernels.family import Kernel
-from kernelsearch._kernels.program import BINARY, UNARY, Step
+from kernelsearch._kernels.program import BINARY, IDENTITY, UNARY
 from kernelsearch._svm.jit import aligned_empty, expanded, helper, inlined
 from kernelsearch._svm.lanes import SINGLE_LANES, lane_count, load, shift_to_exponent, store
 
@@ -24,10 +24,11 @@ _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _POWER, _MAXIMUM, _MINIMUM = range(
     len(UNARY), len(_OPERATIONS)
 )
 _LN2 = math.log(2)
-# The lower limits of exp keep later products clear of denormal numbers, which are slow. Adding
-# the third number rounds to a whole one, and leaves it in the lowest bits with an exponent's bias.
-_EXP_SINGLE = (-60.0, 88.0, 1.5 * 2**23 + 127)
-_EXP_DOUBLE = (-300.0, 709.0, 1.5 * 2**52 + 1023)
+# For exp: a lower limit that keeps later products clear of slow denormal numbers, an upper limit
+# that gives infinity, and a number whose addition rounds to a whole number and leaves it in the
+# lowest bits with an exponent's bias.
+_EXP_SINGLE = (-60.0, 89.0, 1.5 * 2**23 + 127)
+_EXP_DOUBLE = (-300.0, 710.0, 1.5 * 2**52 + 1023)
 _VECTORISED = {"exp", "multiply", "add", "divide"}
 _LARGEST_CONSTANT = 1e9
 
@@ -47,7 +48,7 @@ class Formula(NamedTuple):
 
 
 def assemble(kernel: Kernel, *, allow_single: bool = False) -> Formula:
-    steps = kernel.program.steps if kernel.program else (Step("input"),)
+    steps = (kernel.program or IDENTITY).steps
     lines = [
         (_OPERATIONS.index(operation), operands[0], operands[-1], index)
         for index, (operation, operands, _) in enumerate(steps)

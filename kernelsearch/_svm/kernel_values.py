@@ -2,6 +2,7 @@
 
 A panel holds as many rows as there are lanes, feature by feature, so that one load brings the
 same feature of them all. Features are summed in order, so a value does not depend on its place.
+Points and panels end with one more entry, the squared norm.
 """
 
 from typing import Any
@@ -12,9 +13,31 @@ from numpy.typing import NDArray
 from kernelsearch._kernels.distances import BASES
 from kernelsearch._svm.formula import Formula, apply, run
 from kernelsearch._svm.jit import aligned_empty, compiled, expanded, inlined
-from kernelsearch._svm.lanes import DOUBLE_LANES, SINGLE_LANES, absolute, load, sqrt, store
+from kernelsearch._svm.lanes import (
+    DOUBLE_LANES,
+    SINGLE_LANES,
+    absolute,
+    any_negative,
+    lane_count,
+    load,
+    sqrt,
+    store,
+    where_negative,
+    zeros,
+)
 
 _DOT, _EUCLIDEAN, _MANHATTAN = map(BASES.index, ("dot", "euclidean", "manhattan"))
+# From this many features on, distances in single precision come from dot products, and half of
+# the whole kernel matrix costs less than rows on demand.
+WIDE = 64
+
+
+def with_norms(X: NDArray[np.float64], dtype: type) -> NDArray[Any]:
+    X = np.ascontiguousarray(X, np.float64)
+    points: NDArray[Any] = np.empty((len(X), X.shape[1] + 1), dtype)
+    with np.errstate(over="ignore"):  # The solver reports overflow.
+        points[:, :-1], points[:, -1] = X, np.einsum("ij,ij->i", X, X)
+    return points
 
 
 def as_panels(X: NDArray[Any], n_lanes: int) -> NDArray[Any]:
@@ -27,40 +50,56 @@ def as_panels(X: NDArray[Any], n_lanes: int) -> NDArray[Any]:
 
 
 @inlined
+def _squared_distances(point: NDArray[Any], panel: NDArray[Any]) -> Any:
+    total = zeros(panel)
+    for f in range(len(point) - 1):
+        difference = load(panel[f], 0) - point[f]
+        total = total + difference * difference
+    return total
+
+
+@inlined
+def _base_from_dots(base: int, dots: Any, point: NDArray[Any], panel: NDArray[Any]) -> Any:
+    """Dot products are twice as fast as differences, but lose the digits of a short distance."""
+    if base == _DOT:
+        return dots
+    norms = load(panel[-1], 0) + point[-1]
+    squares = norms - dots * 2.0
+    surplus = squares - norms * (2.0**-3 if lane_count(panel) == SINGLE_LANES else 2.0**-10)
+    if any_negative(surplus):
+        squares = where_negative(surplus, _squared_distances(point, panel), squares)
+    return sqrt(squares) if base == _EUCLIDEAN else squares
+
+
+@inlined
 def _base_of_one(base: int, point: NDArray[Any], panel: NDArray[Any]) -> Any:
     # Each base has its own loop, because LLVM would leave a test inside a shared one.
-    total = load(panel, 0) * 0
-    if base == _DOT:
-        for f in range(len(point)):
-            total = total + load(panel[f], 0) * point[f]
-    elif base == _MANHATTAN:
-        for f in range(len(point)):
+    total, n_features = zeros(panel), len(point) - 1
+    if base == _MANHATTAN:
+        for f in range(n_features):
             total = total + absolute(load(panel[f], 0) - point[f])
-    else:
-        for f in range(len(point)):
-            difference = load(panel[f], 0) - point[f]
-            total = total + difference * difference
-    return sqrt(total) if base == _EUCLIDEAN else total
+        return total
+    if base == _DOT or n_features >= WIDE:
+        for f in range(n_features):
+            total = total + load(panel[f], 0) * point[f]
+        return _base_from_dots(base, total, point, panel)
+    squares = _squared_distances(point, panel)
+    return sqrt(squares) if base == _EUCLIDEAN else squares
 
 
 @inlined
 def _base_of_two(base: int, x: NDArray[Any], z: NDArray[Any], panel: NDArray[Any]) -> Any:
     """Two points at a time halve the loads, which otherwise hold the arithmetic up."""
-    a = b = load(panel, 0) * 0
-    if base == _DOT:
-        for f in range(len(x)):
-            column = load(panel[f], 0)
-            a, b = a + column * x[f], b + column * z[f]
-    elif base == _MANHATTAN:
-        for f in range(len(x)):
+    a = b = zeros(panel)
+    if base == _MANHATTAN:
+        for f in range(len(x) - 1):
             column = load(panel[f], 0)
             a, b = a + absolute(column - x[f]), b + absolute(column - z[f])
-    else:
-        for f in range(len(x)):
-            column = load(panel[f], 0)
-            to_x, to_z = column - x[f], column - z[f]
-            a, b = a + to_x * to_x, b + to_z * to_z
-    return (sqrt(a), sqrt(b)) if base == _EUCLIDEAN else (a, b)
+        return a, b
+    for f in range(len(x) - 1):
+        column = load(panel[f], 0)
+        a, b = a + column * x[f], b + column * z[f]
+    return _base_from_dots(base, a, x, panel), _base_from_dots(base, b, z, panel)
 
 
 @expanded

@@ -62,6 +62,12 @@ def _lane_count(_: Any, array: Any) -> Any:
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
 
 
+def _zeros(_: Any, array: Any) -> Any:
+    """Return zeros, as many as ``load`` takes from ``array``."""
+    lanes = _lanes_for(array)
+    return lanes(array), lambda context, *_: context.get_value_type(lanes)(None)
+
+
 def _load(_: Any, array: Any, start: Any) -> Any:
     """Return the lanes from ``array.flat[start]`` on, of a contiguous array."""
     lanes = _lanes_for(array)
@@ -116,14 +122,30 @@ def _unary(instruction: Callable[..., Any]) -> Any:
     return function
 
 
-def _llvm_function(name: str) -> Any:
-    def call(builder: Any, x: Any) -> Any:
-        full_name = f"llvm.{name}.v{x.type.count}{x.type.element.intrinsic_name}"
-        signature = ir.FunctionType(x.type, [x.type])
-        function = cgutils.get_or_insert_function(builder.module, signature, full_name)
-        return builder.call(function, [x])
+def _call(builder: Any, name: str, result: Any, x: Any) -> Any:
+    full_name = f"llvm.{name}.v{x.type.count}{x.type.element.intrinsic_name}"
+    signature = ir.FunctionType(result, [x.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), [x])
 
-    return _unary(call)
+
+def _any_negative(_: Any, lanes: Any) -> Any:
+    """Return whether any lane is negative or NaN."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        negative = builder.fcmp_unordered("<", arguments[0], arguments[0].type(None))
+        return _call(builder, "vector.reduce.or", ir.IntType(1), negative)
+
+    return types.boolean(lanes), build
+
+
+def _where_negative(_: Any, lanes: Any, then: Any, otherwise: Any) -> Any:
+    """Return ``then`` in the lanes that are negative or NaN, and ``otherwise`` in the rest."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        negative = builder.fcmp_unordered("<", arguments[0], arguments[0].type(None))
+        return builder.select(negative, *arguments[1:])
+
+    return lanes(lanes, lanes, lanes), build
 
 
 def _shift_to_exponent(builder: Any, x: Any) -> Any:
@@ -140,9 +162,12 @@ _define_binary(operator.truediv, _arithmetic("fdiv"))
 _define_binary(max, _unless(">"))
 _define_binary(min, _unless("<"))
 lane_count: Any = intrinsic(_lane_count)
+zeros: Any = intrinsic(_zeros)
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
-absolute = _llvm_function("fabs")
-sqrt = _llvm_function("sqrt")
+any_negative: Any = intrinsic(_any_negative)
+where_negative: Any = intrinsic(_where_negative)
+absolute = _unary(lambda builder, x: _call(builder, "fabs", x.type, x))
+sqrt = _unary(lambda builder, x: _call(builder, "sqrt", x.type, x))
 # The lowest bits of each float become its exponent.
 shift_to_exponent = _unary(_shift_to_exponent)

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._kernels.family import Kernel
+from kernelsearch._kernels.program import IDENTITY
 from kernelsearch._svm.formula import assemble
 from kernelsearch._svm.jit import aligned_empty
-from kernelsearch._svm.kernel_values import as_panels
+from kernelsearch._svm.kernel_values import as_panels, with_norms
 from kernelsearch._svm.lanes import DOUBLE_LANES
 from kernelsearch._svm.one_versus_one import Terms, add_decisions
 
@@ -44,17 +45,34 @@ class Machine:
         return np.array(list(combinations(range(self.n_classes), 2))).T
 
     @cached_property
-    def _terms(self) -> Terms:
+    def _pair_of(self) -> NDArray[np.intp]:
+        """The pair of each class and column of ``coefficients``."""
         pair_of = np.zeros((self.n_classes, self.n_classes - 1), np.intp)
         first, second = self.pairs
         pair_of[first, second - 1] = pair_of[second, first] = np.arange(len(first))
+        return pair_of
+
+    def _terms(self) -> Terms:
         used = np.flatnonzero(self.coefficients != 0)
-        pairs = pair_of.repeat(self.n_support, axis=0).take(used)
+        pairs = self._pair_of.repeat(self.n_support, axis=0).take(used)
         return Terms(used // (self.n_classes - 1), pairs, self.coefficients.take(used))
+
+    @cached_property
+    def _expansion(self) -> tuple[NDArray[np.float64], Terms]:
+        """The points at which to evaluate the kernel, and the weights of its values."""
+        if self.kernel.family.base != "dot" or self.kernel.program != IDENTITY:
+            return with_norms(self.support_vectors, np.float64), self._terms()
+        # A linear pair needs only the weighted sum of its support vectors.
+        normals = np.zeros((len(self.intercepts), self.support_vectors.shape[1]))
+        bounds = pairwise([0, *self.n_support.cumsum()])
+        for pairs, (start, end) in zip(self._pair_of, bounds, strict=True):
+            normals[pairs] += self.coefficients[start:end].T @ self.support_vectors[start:end]
+        each = np.arange(len(normals))
+        return with_norms(normals, np.float64), Terms(each, each, np.ones(len(normals)))
 
     def pair_weights(self) -> NDArray[np.float64]:
         """Return ``W`` such that the decisions are ``K(X, support_vectors) @ W + intercepts``."""
-        vectors, pairs, values = self._terms
+        vectors, pairs, values = self._terms()
         weights = np.zeros((len(self.support_vectors), len(self.intercepts)))
         weights[vectors, pairs] = values
         return weights
@@ -92,6 +110,9 @@ class Machine:
 
     def decision_blocks(self, X: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:
         """Yield the decisions for a few rows at a time, which bounds both memory and waiting."""
+        # The compiled loops do not check their indices.
+        if X.shape[1] != self.support_vectors.shape[1]:
+            raise ValueError(f"expected {self.support_vectors.shape[1]} features, not {X.shape[1]}")
         parts = (X[start : start + BLOCK] for start in range(0, len(X), BLOCK))
         if self.kernel.program is None:
             weights = self.pair_weights()
@@ -99,10 +120,9 @@ class Machine:
                 yield self.kernel(part, self.support_vectors) @ weights + self.intercepts
             return
         formula = assemble(self.kernel)
-        vectors = np.ascontiguousarray(self.support_vectors, np.float64)
         for part in parts:
-            panels = as_panels(np.asarray(part, np.float64), DOUBLE_LANES)
+            panels = as_panels(with_norms(part, np.float64), DOUBLE_LANES)
             decisions = aligned_empty((len(panels), len(self.intercepts), DOUBLE_LANES), np.float64)
             decisions[:] = self.intercepts[:, None]
-            add_decisions(formula, vectors, self._terms, panels, decisions)
+            add_decisions(formula, *self._expansion, panels, decisions)
             yield decisions.transpose(0, 2, 1).reshape(-1, len(self.intercepts))[: len(part)]

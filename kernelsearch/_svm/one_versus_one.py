@@ -30,6 +30,7 @@ def train_pairs(
     costs: NDArray[np.float64],
     diagonal: NDArray[np.float64],
     tol: float,
+    rounding: float,
     max_steps: int,
     cancelled: NDArray[np.bool_],
     coefficients: NDArray[np.float64],
@@ -55,9 +56,9 @@ def train_pairs(
                 dual.lower[t] = 0.0 if is_first else -costs[second]
                 dual.upper[t] = costs[first] if is_first else 0.0
                 dual.diagonal[t] = diagonal[row]
-            load_pair(rows, n)
+            load_pair(rows, n_first, n)
             status, n_steps[pair], intercept = solve_pair(
-                rows, dual, active, anchor, n, tol, max_steps, cancelled
+                rows, dual, active, anchor, n, tol, rounding, max_steps, cancelled
             )
             if status > CAPPED:
                 return status

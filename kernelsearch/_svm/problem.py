@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._kernels.family import Kernel
+from kernelsearch._svm.kernel_values import with_norms
 from kernelsearch._svm.machine import BLOCK, Machine
 
 DEFAULT_MAX_ITER = 10_000_000
@@ -45,6 +46,11 @@ class TrainingSet:
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.y)
 
+    @cached_property
+    def starts(self) -> NDArray[np.intp]:
+        """The first row of each class, and then the number of rows."""
+        return self.y.searchsorted(np.arange(len(self.counts) + 1))
+
     def class_weights(self, class_weight: str | None) -> NDArray[np.float64]:
         if class_weight == "balanced":
             return self.counts.mean() / self.counts
@@ -52,14 +58,12 @@ class TrainingSet:
 
     @cached_property
     def single(self) -> NDArray[np.float32]:
-        with np.errstate(over="ignore"):  # The solver reports overflow.
-            return self.X.astype(np.float32, order="C")
+        return with_norms(self.X, np.float32)
 
     @cached_property
     def single_centred(self) -> NDArray[np.float32]:
         """Distances do not change with the origin, and centred values lose fewer digits."""
-        with np.errstate(over="ignore"):
-            return (self.X - self.X.mean(axis=0)).astype(np.float32, order="C")
+        return with_norms(self.X - self.X.mean(axis=0), np.float32)
 
     def fill_gram(
         self, gram: NDArray[np.floating], kernel: Kernel, limits: "Limits", offset: float = 0.0
@@ -131,5 +135,5 @@ def machine_from(
 ) -> Machine:
     n_support = np.bincount(train.y[support], minlength=len(train.counts))
     return Machine(
-        kernel, train.X[support], n_support, np.ascontiguousarray(coefficients), intercepts
+        kernel, train.X.take(support, 0), n_support, np.ascontiguousarray(coefficients), intercepts
     )

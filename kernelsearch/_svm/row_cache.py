@@ -23,11 +23,24 @@ class RowCache(NamedTuple):
 _WIDTH, _SLOTS, _NEXT = range(3)
 
 
+class OwnClass(NamedTuple):
+    """Kernel values between a row and its own class, which each of the class's pairs needs.
+
+    They start at ``values[start_of[row]]``, or are not kept if that is -1. The first ``used[0]``
+    values are taken, and once all are, no more rows are kept.
+    """
+
+    values: NDArray[np.float32]
+    start_of: NDArray[np.intp]
+    used: NDArray[np.intp]
+
+
 class KernelRows(NamedTuple):
     """All that it takes to produce the rows of a class pair.
 
     ``members`` indexes the pair's rows in ``X``, and ``panels`` holds those rows. Kernel values
     have ``offset`` taken off. A ``gram`` that is not empty replaces the formula and the panels.
+    ``sizes`` holds the number of rows in the first class and in the whole pair.
     """
 
     formula: Formula
@@ -37,6 +50,8 @@ class KernelRows(NamedTuple):
     members: NDArray[np.uint32]
     panels: NDArray[np.float32]
     cache: RowCache
+    own: OwnClass
+    sizes: NDArray[np.intp]
 
 
 def new_cache(values: NDArray[np.float32], n_rows: int) -> RowCache:
@@ -74,9 +89,10 @@ def claim(cache: RowCache, row: int, keep: int) -> None:
 
 
 @helper
-def load_pair(rows: KernelRows, n_members: int) -> None:
+def load_pair(rows: KernelRows, n_first: int, n_members: int) -> None:
     """Prepare for the rows that ``rows.members`` now starts with."""
     clear(rows.cache, n_members)
+    rows.sizes[0], rows.sizes[1] = n_first, n_members
     for t in range(padded(n_members)):
         # Padding repeats a real row, so that its kernel values are finite.
         rows.members[t] = rows.members[min(t, n_members - 1)]
@@ -90,13 +106,37 @@ def load_row(rows: KernelRows, row: int, keep: int) -> None:
     """Cache the kernel between ``row`` and each row of the pair."""
     claim(rows.cache, row, keep)
     out = stored(rows.cache, row)
+    n_first, n_members = rows.sizes[0], rows.sizes[1]
+    for t in range(n_members, len(out)):
+        out[t] = 0
     if len(rows.gram):
-        gather(rows.gram[rows.members[row]], rows.members, out)
+        whole = rows.gram[rows.members[row]]
+        _copy(whole[rows.members[0] :], out[:n_first])
+        _copy(whole[rows.members[n_first] :], out[n_first:n_members])
     else:
-        fill_row(rows.formula, rows.offset, rows.X[rows.members[row]], rows.panels, out)
+        _compute_row(rows, row, out)
+
+
+@expanded
+def _compute_row(rows: KernelRows, row: int, out: NDArray[np.float32]) -> None:
+    own, member, n_first = rows.own, rows.members[row], rows.sizes[0]
+    own_part = out[:n_first] if row < n_first else out[n_first : rows.sizes[1]]
+    start, end, kept_at = 0, len(out), own.start_of[member]
+    if kept_at >= 0:
+        _copy(own.values[kept_at:], own_part)
+        if row < n_first:
+            start = n_first - n_first % SINGLE_LANES
+        else:
+            end = padded(n_first)
+    panels = rows.panels[start // SINGLE_LANES :]
+    fill_row(rows.formula, rows.offset, rows.X[member], panels, out[start:end])
+    used = own.used[0]
+    if kept_at < 0 and used + len(own_part) <= len(own.values):
+        _copy(own_part, own.values[used : used + len(own_part)])
+        own.start_of[member], own.used[0] = used, used + len(own_part)
 
 
 @helper
-def gather(values: NDArray[np.float32], at: NDArray[np.uint32], out: NDArray[np.float32]) -> None:
-    for t in range(len(out)):
-        out[t] = values[at[t]]
+def _copy(source: NDArray[np.float32], target: NDArray[np.float32]) -> None:
+    for t in range(len(target)):
+        target[t] = source[t]

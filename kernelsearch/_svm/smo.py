@@ -6,6 +6,7 @@ by the second-order rule of Fan, Chen and Lin (JMLR 6, 2005).
 The work goes in rounds. Each copies the rows that may still move into a compact problem, steps
 through it in single precision, and then brings the whole gradient up to date in double
 precision. Only that gradient decides convergence, so neither shrinking nor drift can end a fit.
+A first round whose drift is far below the tolerance keeps its own gradient.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from kernelsearch._svm.dual import Active, Dual, extreme_gradients, intercept_of, set_beta, shrink
 from kernelsearch._svm.extrapolation import Anchor, drop_anchor, extrapolate
 from kernelsearch._svm.jit import expanded, helper, inlined, padded
-from kernelsearch._svm.row_cache import KernelRows, claim, gather, load_row, stored
+from kernelsearch._svm.row_cache import KernelRows, claim, load_row, stored
 
 CONVERGED, CAPPED, OVERFLOWED, CANCELLED = range(4)
 
@@ -32,10 +33,14 @@ def solve_pair(
     anchor: Anchor,
     n: int,
     tol: float,
+    rounding: float,
     max_steps: int,
     cancelled: NDArray[np.bool_],
 ) -> tuple[int, int, float]:
-    """Solve ``dual`` in place, and return the status, the number of steps and the intercept."""
+    """Solve ``dual`` in place, and return the status, the number of steps and the intercept.
+
+    ``rounding`` is the error that one step may add to a gradient in single precision.
+    """
     n_steps = 0
     while True:
         top, bottom = extreme_gradients(dual, n)
@@ -50,10 +55,14 @@ def solve_pair(
         budget = min((_LATER_ROUNDS if n_steps else _FIRST_ROUND) * n + 100, max_steps - n_steps)
         # Most problems are solved before extrapolating would repay its cost.
         interval = _STEPS_BETWEEN_EXTRAPOLATIONS if n_steps else budget
+        is_first = n_steps == 0
         n_steps += _take_steps(
             rows, dual, active, anchor, n, size, 0.9 * tol, budget, interval, cancelled
         )
-        _write_back(rows, dual, active, n, size, cancelled)
+        if is_first and size == n and rounding * np.sqrt(n_steps) < tol / 10:
+            _adopt(dual, active, n, intercept)
+        else:
+            _write_back(rows, dual, active, size, cancelled)
         if cancelled[0]:
             return CANCELLED, n_steps, intercept
 
@@ -124,7 +133,13 @@ def _load_active_row(
         load_row(rows, row, np.intp(active.members[keep]))
     if size < n:
         claim(active.cache, t, keep)
-        gather(stored(rows.cache, row), active.members, stored(active.cache, t))
+        _gather(stored(rows.cache, row), active.members, stored(active.cache, t))
+
+
+@helper
+def _gather(values: NDArray[np.float32], at: NDArray[np.uint32], out: NDArray[np.float32]) -> None:
+    for t in range(len(out)):
+        out[t] = values[at[t]]
 
 
 @inlined
@@ -177,9 +192,15 @@ def _pick_j(
     return np.intp(best & index_mask), np.int32(widest).view(np.float32)
 
 
+@helper
+def _adopt(dual: Dual, active: Active, n: int, centre: float) -> None:
+    for t in range(n):
+        dual.beta[t], dual.gradient[t] = active.beta[t], active.gradient[t] + centre
+
+
 @expanded
 def _write_back(
-    rows: KernelRows, dual: Dual, active: Active, n: int, size: int, cancelled: NDArray[np.bool_]
+    rows: KernelRows, dual: Dual, active: Active, size: int, cancelled: NDArray[np.bool_]
 ) -> None:
     gradient = dual.gradient
     for t in range(size):

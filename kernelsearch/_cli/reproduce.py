@@ -41,7 +41,8 @@ def command(paper: str, dataset: str | None, diabetes: Path | None, jobs: int | 
             continue
         say()
         say(section.title, "bold")
-        say(section.note)
+        for line in section.note.splitlines():
+            say(line)
         if table := section.table:
             print_table(table.columns, table.rows, text_columns=range(table.n_labels))
         for finding in section.findings:

@@ -55,7 +55,7 @@ def draw_boundary(dataset: Dataset, plane: Plane, classifier: Classifier) -> Bou
     axes.set_axis_off()
     styles = list(class_styles(dataset).values())
     shares = (leads > 0).mean(axis=(1, 2))
-    for index in np.flatnonzero(shares):
+    for index in np.flatnonzero(shares).tolist():
         colour = (styles[index] if styles else style(index)).colour
         levels = 0, 2 * leads[index].max()
         region = axes.contourf(xs, ys, leads[index], levels, colors=[to_rgba(colour, 0.2)])

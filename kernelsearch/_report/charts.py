@@ -18,7 +18,7 @@ from kernelsearch._report.drawing import GREY, INK, Style, as_uri, log_ticks, ne
 from kernelsearch._selection.ranking import front, standard_error
 from kernelsearch._selection.verdict import Verdict
 
-_PAGE_WIDTH, _NARROWEST, _WIDEST = 1080, 180, 360
+_PAGE_WIDTH, _NARROWEST, _WIDEST = 1080, 180, 530
 _BAND = "#fdf6dd"
 _SCORE_COLOURS = colormaps["viridis_r"]
 
@@ -120,8 +120,7 @@ class Charts:
     def history(self) -> str:
         trials, axes = self.verdict.trials, new_axes(530, 340)
         complete = _in_state(trials, "complete")
-        leaders = accumulate(complete, lambda a, b: max(a, b, key=self._score))
-        levels = list(map(self._score, leaders))
+        levels = list(accumulate(map(self._score, complete), max))
         numbers = [*map(_number, complete), trials[-1].number]
         axes.step(numbers, [*levels, levels[-1]], where="post", color=INK, lw=1)
         self._by_style(axes, trials, _number, self._score)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelsearch._selection.verdict import Verdict
 
-_CLASSES_SHOWN = 30
+_CLASSES_SHOWN = 26
 
 
 class ClassRow(NamedTuple):

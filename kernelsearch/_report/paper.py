@@ -14,7 +14,7 @@ from kernelsearch._report import drawing
 from kernelsearch._report.html import render
 
 # Accuracies by panel, and then by kernel.
-Panels = Mapping[str, Mapping[str, Sequence[float]]]
+Panels = Mapping[str, Mapping[str, NDArray[np.float64]]]
 _PAGE_WIDTH = 1080
 
 
@@ -52,7 +52,7 @@ def write_page(path: Path, reproduction: Reproduction) -> None:
 
 @drawing.house_style()
 def curves(label: str, x: Sequence[float], panels: Panels) -> dict[str, str]:
-    """Draw accuracy against ``x``, with a line through the mean where values of ``x`` repeat."""
+    """Draw accuracy against the values of ``x``, evenly spaced, and a line through the means."""
     levels, level_of = np.unique(x, return_inverse=True)
     lowest = np.nanmin([list(kernels.values()) for kernels in panels.values()])
     highest = np.nanmax([list(kernels.values()) for kernels in panels.values()])
@@ -61,13 +61,11 @@ def curves(label: str, x: Sequence[float], panels: Panels) -> dict[str, str]:
         axes = drawing.new_axes(_PAGE_WIDTH // len(panels), 250)
         for name, style in drawing.family_styles(kernels).items():
             means = np.bincount(level_of, kernels[name]) / np.bincount(level_of)
-            axes.plot(levels, means, color=style.colour, lw=1.2)
-            axes.plot(x, kernels[name], style.marker, color=style.colour, ms=7, mew=0)
-        axes.set(xscale="log", xlabel=label, ylabel="accuracy")
+            axes.plot(means, color=style.colour, lw=1.2)
+            axes.plot(level_of, kernels[name], style.marker, color=style.colour, ms=7, mew=0)
+        axes.set(xlabel=label, ylabel="accuracy")
         axes.set_ylim(lowest - 0.03, highest + 0.03)
-        drawing.log_ticks(axes.xaxis, 6)
-        if len(levels) < len(x) or levels[-1] < 100 * levels[0]:
-            axes.set_xticks(levels)
+        axes.set_xticks(range(len(levels)), [f"{level:g}" for level in levels])
         drawing.score_ticks(axes.yaxis, in_percent=True)
         pictures[title] = drawing.as_uri(axes)
     return pictures
@@ -93,7 +91,7 @@ def surface(function: Callable[[NDArray[np.float64]], Any]) -> str:
     """Draw ``function``, which takes points of shape (n, 2), over the square from -1 to 1."""
     x, y = np.meshgrid(*[np.linspace(-1, 1, 25)] * 2)
     heights = function(np.column_stack([x.ravel(), y.ravel()])).reshape(x.shape)
-    axes = Figure((5, 4.2)).add_axes((0, 0.05, 0.92, 0.95), projection="3d")
+    axes: Any = Figure((5, 4.2)).add_axes((0, 0.05, 0.92, 0.95), projection="3d")
     axes.plot_surface(x, y, heights, cmap="viridis")
     axes.set(xticks=[-1, 0, 1], yticks=[-1, 0, 1], xlabel="x₁", ylabel="x₂")
     return drawing.as_uri(axes)

@@ -35,13 +35,10 @@ def test_tuning_never_sees_the_test_rows(plan):
 @pytest.mark.parametrize(
     ("errors", "finding"),
     [
-        ((60, 60, 10), "laplacian is clearly better than both other kernels on 1 of 1: heart."),
-        (
-            (60, 10, 10),
-            "laplacian is first, but not clearly ahead of both others on 1 of 1: heart.",
-        ),
-        ((60, 10, 11), "laplacian is behind the first, but not clearly on 1 of 1: heart."),
-        ((60, 10, 60), "laplacian is clearly behind the first on 1 of 1: heart."),
+        ((60, 60, 10), "clearly better than both other kernels"),
+        ((60, 10, 10), "first, but not clearly ahead of both others"),
+        ((60, 10, 11), "behind the first, but not clearly"),
+        ((60, 10, 60), "clearly behind the first"),
     ],
 )
 def test_the_finding_follows_from_the_scores(plan, errors, finding):
@@ -52,5 +49,5 @@ def test_the_finding_follows_from_the_scores(plan, errors, finding):
         trials.append(replace(trial, outputs=outputs, fold_scores=(1 - n_errors / len(y),)))
     section = fair_section("", "laplacian", KERNELS, {"heart": judge(outer, trials)})
 
-    assert section.findings[-1] == finding
+    assert section.findings[-1] == f"On 1 of 1 (heart), laplacian is {finding}."
     assert section.table.rows[0][1] == "77.8*"

@@ -61,4 +61,4 @@ def test_the_command_writes_its_table_and_figures(cli, workdir, page):
 
     page.goto((workdir / "studies/papers/rbpf.html").as_uri())
     assert page.locator("tbody tr").nth(2).locator("td").all_inner_texts() == row
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 15
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 11

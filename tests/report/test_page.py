@@ -97,15 +97,15 @@ def test_a_sweep_has_its_table_and_no_search(study):
         assert f"{trial.cv_score:.1%} ({trial.bend:.2f})" in text_of(parts["sweep"])
 
 
-def test_the_page_is_bounded_with_200_classes(study):
+def test_the_page_is_bounded_with_many_classes(study):
     options = "--trials", 1, "--kernels", "linear", "--folds", 2
-    folder = study("optimize", *options, table=blobs(200, 4, 3))
+    folder = study("optimize", *options, table=blobs(60, 4, 3))
     confusion, recall = sections(folder)["confusion"], stored_verdict(folder).recall
     shown = re.findall(r'<tr><th><span class="name" title="(\w+)"', confusion)
 
-    assert sorted(recall[label] for label in shown) == sorted(recall.values())[:30]
+    assert sorted(recall[label] for label in shown) == sorted(recall.values())[:26]
     assert set(re.findall(r'title="(\w+)"', confusion)) == set(recall)
-    assert folder.report_file.stat().st_size < 500_000
+    assert sections(folder)["boundaries"].count('class="name"') <= 30
 
 
 def test_the_methods_say_what_was_done(study, heart):

@@ -60,7 +60,8 @@ def reproduce(
     elif sources.pop("diabetes", None):
         note = "Skipped: UCI withdrew this data. If you have a copy, pass it to --diabetes."
         sections.append(Section("Table 1: diabetes", note))
-    sweeps, verdicts = {}, {}
+    sweeps = {}
+    verdicts: dict[str, Verdict] = {}
     for name, source in sources.items():
         given = {"dataset": source, "jobs": jobs}
         progress(f"{name}: the paper's table")
@@ -131,7 +132,7 @@ def _compare_fairly(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[s
     variants = {name: plan.task.dataset}
     if merge := paper["data"][name].get("merge"):
         both = plan.task.dataset, _merged(plan.task.dataset, merge)
-        variants = {f"{name} ({len(dataset.classes)} classes)": dataset for dataset in both}
+        variants = {f"{name} in {len(dataset.classes)} classes": dataset for dataset in both}
     verdicts = {}
     for title, dataset in variants.items():
         nesting = plan_nesting(dataset, settings)

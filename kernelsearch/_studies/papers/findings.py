@@ -52,8 +52,8 @@ def fair_section(
         f"(paired bootstrap, {LEVEL:.0%} for each data set).",
         Table(["data", *kernels, "majority class"], rows),
         [
-            f"{proposed} is {outcome} on {len(names)} of {len(rows)}"
-            f"{': ' + ', '.join(names) if names else ''}."
+            f"On {len(names)} of {len(rows)}{' (' + ', '.join(names) + ')' if names else ''}, "
+            f"{proposed} is {outcome}."
             for index, (outcome, names) in enumerate(outcomes.items())
             if names or index == 0
         ],

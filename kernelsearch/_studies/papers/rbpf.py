@@ -110,6 +110,11 @@ def _split(plan: Plan, data: Mapping[str, Any]) -> Nesting:
     return Nesting(task_of(dataset, [fold], settings), [task_of(train, folds, settings)])
 
 
+def _closest(scores: Scores) -> str:
+    ours = (key for key in scores if key != "paper")
+    return min(ours, key=lambda key: np.nanmean(np.abs(scores[key] - scores["paper"])))
+
+
 def _table(paper: Paper, scores: Scores) -> Section:
     names, kernels, published = list(paper["data"]), paper["kernels"], scores["paper"]
     proposed = kernels.index(_PROPOSED)
@@ -128,24 +133,25 @@ def _table(paper: Paper, scores: Scores) -> Section:
         return f"{_PROPOSED} is first, or level with the first, on {n_wins} of {len(names)}"
 
     distances = {key: np.abs(scores[key] - published) for key in paper["protocols"]}
-    closest = min(distances, key=lambda key: np.nanmean(distances[key]))
+    closest = _closest(scores)
     sentences = [f"In the paper, {wins(published)}."]
     sentences += [
         f"Under {key!r}, {(apart <= TOLERANCE).sum()} of {apart.size} cells are {WITHIN} of the "
-        f"paper, the mean difference is {percent(np.nanmean(apart))}, and {wins(scores[key])}."
+        f"paper, the mean difference is {percent(float(np.nanmean(apart)))} points, and "
+        f"{wins(scores[key])}."
         for key, apart in distances.items()
     ]
     sentences.append(f"The protocol that comes closest to the paper is {closest!r}.")
     gaps = dict(zip(names, (scores[closest] - published)[:, proposed], strict=True))
-    if close := [name for name, gap in gaps.items() if abs(gap) <= TOLERANCE]:
-        sentences.append(f"Under it, the {_PROPOSED} column reproduces on {', '.join(close)}.")
+    close = [name for name, gap in gaps.items() if abs(gap) <= TOLERANCE]
+    sentences.append(f"Under it, {_PROPOSED} reproduces on {', '.join(close) or 'no data set'}.")
     if far := [f"{name} ({100 * gap:+.1f})" for name, gap in gaps.items() if name not in close]:
-        sentences.append(f"We could not reproduce the {_PROPOSED} figure on {', '.join(far)}.")
+        sentences.append(f"It does not on {', '.join(far)}; a plus means that ours is higher.")
     notes = [f"{key!r}: {protocol['note']}" for key, protocol in paper["protocols"].items()]
     notes += [data["note"] for data in paper["data"].values() if "note" in data]
     return Section(
         "Table 2",
-        " ".join(["Accuracy on the test rows, in percent.", *notes]),
+        "\n".join(["Accuracy on the test rows, in percent.", *notes]),
         Table(["data", "kernel", *scores], rows, n_labels=2),
         sentences,
     )
@@ -168,10 +174,14 @@ def _accuracy_figures(paper: Paper, scores: Scores) -> list[Section]:
     panels = {
         key: dict(zip(paper["kernels"], found.T, strict=True)) for key, found in scores.items()
     }
+    pair = {key: panels[key] for key in ("paper", _closest(scores))}
     sets = [NAMED_SETS[name] for name in paper["data"]]
-    note = "A mark for each data set, by the counts of our copy. Lines go through the means."
-    by_classes = curves("classes", [named.classes for named in sets], panels)
-    by_features = curves("attributes", [named.features for named in sets], panels)
+    note = (
+        "The paper, and the protocol that comes closest. Each data set is a mark, placed by the "
+        "counts of our copy. Lines go through the means."
+    )
+    by_classes = curves("classes", [named.classes for named in sets], pair)
+    by_features = curves("attributes", [named.features for named in sets], pair)
     return [
         Section("Figure 4: accuracy against classes", note, pictures=by_classes),
         Section("Figure 5: accuracy against attributes", note, pictures=by_features),

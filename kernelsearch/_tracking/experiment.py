@@ -11,14 +11,27 @@ from mlflow.entities import LifecycleStage
 from mlflow.exceptions import MlflowException
 
 from kernelsearch._files import FORMAT
-from kernelsearch._tracking.entries import FORMAT_TAG, STUDY_TAG
+from kernelsearch._tracking.entries import FORMAT_TAG, STUDY_TAG, TRIAL_TAG
 
-_METRICS = ("cv_score", "cv_std", "bend", "locality", "sv_fraction", "smooth_at_small_gamma")
+_COLUMN_WIDTHS = {
+    "metrics.`cv_score`": 110,
+    "params.`kernel`": 120,
+    "metrics.`bend`": 80,
+    "metrics.`smooth_at_small_gamma`": 190,
+    "metrics.`locality`": 90,
+    "metrics.`sv_fraction`": 110,
+    "params.`gamma`": 90,
+    "params.`degree`": 80,
+    "params.`C`": 90,
+    "params.`scaling`": 90,
+}
 # The UI's own format for a shared view. By default its table has no metric or parameter columns.
 _LEADERBOARD = {
     "orderByKey": "metrics.`cv_score`",
     "orderByAsc": False,
-    "selectedColumns": [*(f"metrics.`{key}`" for key in _METRICS), "params.`kernel`"],
+    "selectedColumns": list(_COLUMN_WIDTHS),
+    "columnOrder": list(_COLUMN_WIDTHS),
+    "columnWidths": _COLUMN_WIDTHS,
 }
 
 
@@ -45,7 +58,7 @@ def find_experiment(client: MlflowClient, dataset_name: str) -> str:
 
 def share_leaderboard(client: MlflowClient, experiment_id: str, study_id: str) -> str:
     """Store a view of one study's trials, and return its place under the UI's address."""
-    trials = f"tags.`{STUDY_TAG}` = '{study_id}' and metrics.cv_score >= -1"
+    trials = f"tags.`{STUDY_TAG}` = '{study_id}' and tags.`{TRIAL_TAG}` LIKE '%'"
     view = json.dumps(_LEADERBOARD | {"searchFilter": trials})
     client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{study_id}", view)
     query = urlencode({"workflowType": "machine_learning", "viewStateShareKey": study_id})

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import warnings
 from contextlib import suppress
 
 import uvicorn
@@ -34,10 +35,9 @@ def leaderboard_path(folder: StudyFolder, address: Address) -> str:
 
 def _catch_up(client: MlflowClient, folder: StudyFolder) -> None:
     view = StudyView(client, folder)
-    status = view.previous_status
-    if list(view.log_new_trials()) or status in (None, "RUNNING"):
-        status = "FINISHED" if folder.results_file.is_file() else "KILLED"
-    view.finish(str(status))
+    was_behind = list(view.log_new_trials()) or not view.had_ended
+    status = "FINISHED" if folder.results_file.is_file() else "KILLED"
+    view.finish(status if was_behind else None)
 
 
 def listen(port: int | None) -> socket.socket:
@@ -52,9 +52,10 @@ def listen(port: int | None) -> socket.socket:
 
 def load_ui(address: Address) -> uvicorn.Server:
     """Return the server, ready to ``run`` on a socket until Ctrl-C or SIGTERM."""
-    from mlflow.server.constants import BACKEND_STORE_URI_ENV_VAR, REGISTRY_STORE_URI_ENV_VAR
+    # MLflow's use of its own libraries is nothing that our users could mend.
+    with warnings.catch_warnings(action="ignore"):
+        from mlflow.server.constants import BACKEND_STORE_URI_ENV_VAR, REGISTRY_STORE_URI_ENV_VAR
+        from mlflow.server.fastapi_app import app
 
     os.environ[BACKEND_STORE_URI_ENV_VAR] = os.environ[REGISTRY_STORE_URI_ENV_VAR] = address.uri
-    from mlflow.server.fastapi_app import app
-
     return uvicorn.Server(uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=2))

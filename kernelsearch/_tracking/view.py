@@ -26,10 +26,7 @@ def writer_lock(folder: StudyFolder, address: Address) -> FileLock:
 class StudyView:
     """Every step can be repeated, so a writer may be killed between any two calls to MLflow.
 
-    Attributes
-    ----------
-    previous_status : str or None
-        The status in which the parent run was found, if it was.
+    ``had_ended`` is whether the study already had a parent run, and that run an end.
     """
 
     def __init__(self, client: MlflowClient, folder: StudyFolder) -> None:
@@ -38,7 +35,7 @@ class StudyView:
         self._offset = 0
         self._found = self._find_runs()
         parent = self._found.pop(None, None)
-        self.previous_status = parent and parent.info.status
+        self.had_ended = parent is not None and parent.info.status != "RUNNING"
         self._parent_id = (parent or self._create_run(folder.name, {})).info.run_id
         self._models = ModelLogger(client, self._experiment_id, self._parent_id)
 
@@ -61,8 +58,8 @@ class StudyView:
                 self._log_trial(trial, run)
                 yield trial
 
-    def finish(self, status: str) -> str | None:
-        """Log the results and close the parent run. Return the model's URI, if there is one."""
+    def finish(self, status: str | None) -> str | None:
+        """Log the results, end the parent on ``status`` if given, and return the model's URI."""
         folder = self._folder
         try:
             # The journal lacks these trials: a damaged line was deleted, or a copy restored.
@@ -75,7 +72,8 @@ class StudyView:
             has_model = folder.model_file.is_file()
             return self._models.log(folder.model_file, folder.name) if has_model else None
         finally:
-            self._client.set_terminated(self._parent_id, status)
+            if status:
+                self._client.set_terminated(self._parent_id, status)
 
     def _find_runs(self) -> dict[int | None, Run]:
         """Return the runs by trial number, the parent's being None, and delete any double."""

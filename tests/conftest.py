@@ -88,3 +88,9 @@ def page():
         browser = playwright.chromium.launch(executable_path=chromium)
         yield browser.new_page(viewport={"width": 1500, "height": 950})
         browser.close()
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """Saves the second that drawing takes, in tests of something else."""
+    monkeypatch.setattr("kernelsearch._studies.run.Run.write_report", lambda run, verdict: None)

@@ -1,5 +1,6 @@
 """Where a command's result goes: standard output, or the file given to ``-o``."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def deliver(text: str, output: Path | None) -> None:
     if output is not None:
         write_text(output, text)
         note(f"Wrote {output}")
-    elif click.get_text_stream("stdout").isatty():
+    elif sys.stdout.isatty():
         click.echo("\n".join(map(printable, text.split("\n"))), nl=False)
     else:
         click.echo(text.encode(), nl=False)

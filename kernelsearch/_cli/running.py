@@ -1,7 +1,7 @@
 """What the user sees while ``optimize`` or ``sweep`` runs."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from kernelsearch._cli.messages import duration, note
 from kernelsearch._cli.progress import follow
@@ -43,7 +43,7 @@ def run_study(kind: str, file: Path | None, flags: dict[str, Any], *, as_json: b
             if tracker:
                 tracker.poll()
 
-        status = "FAILED"
+        status: Literal["FINISHED", "KILLED", "FAILED"] = "FAILED"
         try:
             is_whole = _run(Run(plan, folder, on_idle), plan, folder, as_json=as_json)
             status = "FINISHED" if is_whole else "KILLED"

@@ -147,9 +147,9 @@ class KernelSearchCV(ClassifierMixin, BaseEstimator):
         families = find_families([self.kernels] if is_one else self.kernels)  # type: ignore[list-item]
         space = Space(families, settings.scaling, settings.gamma, settings.C, settings.degree)
         validate_data(self, X, y, skip_check_array=True)
-        dataset, labels = dataset_from_arrays(
-            X, y if np.ndim(y) == 1 else column_or_1d(y, warn=True), groups
-        )
+        if np.asarray(y).ndim != 1:
+            y = column_or_1d(y, warn=True)
+        dataset, labels = dataset_from_arrays(X, y, groups)
         task = task_of(dataset, self._folds(dataset, settings, X, y, groups), settings)
         space.check_families(task)
 
@@ -164,6 +164,7 @@ class KernelSearchCV(ClassifierMixin, BaseEstimator):
                 should_stop=lambda: time.monotonic() > deadline,
             )
             finished = list(trials)
+        strategy.wind_up(finished)
         verdict = judge(task, finished, settings.select)
         warn_of_failures(verdict.trials)
         space.warn_if_on_edge(verdict.best)
@@ -230,6 +231,8 @@ class KernelSearchCV(ClassifierMixin, BaseEstimator):
 
     def _encode(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self, "best_estimator_")
+        if isinstance(X, np.ndarray) and X.ndim == 2 and not hasattr(self, "feature_names_in_"):
+            validate_data(self, X, skip_check_array=True, reset=False)
         return self._parts.schema.encode(X)
 
     def _settings(self) -> SearchSettings:

@@ -24,6 +24,7 @@ class Candidate:
     config: Config
     kernel: Kernel
     coordinates: dict[str, Any]
+    steered: bool = False
 
     def relative_gamma(self, task: Task) -> float | None:
         gamma, scaling = self.config.gamma, self.config.scaling
@@ -32,7 +33,8 @@ class Candidate:
 
 def aggregate(task: Task, candidate: Candidate, results: Sequence[FoldResult]) -> Trial:
     """Return the trial that ``results``, of the task's first folds, amount to."""
-    head = candidate.number, candidate.config, candidate.coordinates, candidate.relative_gamma(task)
+    gamma = candidate.relative_gamma(task)
+    head = candidate.number, candidate.config, candidate.coordinates, gamma, candidate.steered
     seconds = round(sum(result.seconds for result in results), _DECIMALS)
     if error := next((result.error for result in results if result.error), None):
         return Trial(*head, "failed", seconds=seconds, error=error)

@@ -38,15 +38,17 @@ class Config:
 class Trial:
     """A finished trial.
 
-    ``coordinates`` is the point in the sampler's terms. A pruned trial has the scores and
-    diagnostics of its first folds, and a failed one its ``error``. Only a complete one has
-    ``outputs``: those of every fold's validation rows in turn.
+    ``coordinates`` is the point in the sampler's terms, and ``steered`` says whether earlier
+    scores led there. A pruned trial has the scores and diagnostics of its first folds, and a
+    failed one its ``error``. Only a complete one has ``outputs``: those of every fold's
+    validation rows in turn.
     """
 
     number: int
     config: Config
     coordinates: dict[str, Any]
     relative_gamma: float | None
+    steered: bool
     state: Literal["complete", "pruned", "failed"]
     fold_scores: tuple[float, ...] = ()
     diagnostics: dict[str, Any] = field(default_factory=dict)

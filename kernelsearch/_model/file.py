@@ -74,7 +74,7 @@ def read_model(path: Path) -> ModelParts:
         header, stored = read_archive(path)
         if header["content"] != "model":
             raise ValueError(f"it holds {header['content']}")
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             name: np.ascontiguousarray(array, np.intp if name in _INTEGER_ARRAYS else np.float64)
             for name, array in stored.items()
         }

@@ -39,7 +39,7 @@ class PairedPruner(optuna.pruners.BasePruner):
         margin = _STANDARD_ERRORS * np.sqrt(unseen * np.square(leads).sum())
         return bool(leads.sum() + margin < 0)
 
-    def _leads(self, results: Sequence[FoldResult], rival: Trial) -> NDArray[np.float64]:
+    def _leads(self, results: Sequence[FoldResult], rival: Trial) -> NDArray[np.number]:
         """Return the trial's lead on each independent unit of the folds so far."""
         task, leads = self._task, []
         assert rival.outputs is not None

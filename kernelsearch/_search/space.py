@@ -19,9 +19,9 @@ from kernelsearch._kernels.family import Kernel, KernelFamily
 
 DEFAULT_SCALINGS = ("standard", "minmax")
 _RELATIVE_GAMMA, _RELATIVE_C, _DEGREES = (0.01, 20.0), (0.1, 1000.0), (1, 5)
-# Where each family starts, as shares of the ranges of gamma and C: a central kernel, a wide one
-# with a hard margin, and a narrow one.
-_STARTS = ((0.6, 0.5), (0.25, 0.7), (0.78, 0.35))
+# Where each family starts, as shares of the ranges of gamma and C: a soft margin for noisy data,
+# a wide kernel, and a narrow one with a hard margin for clean data.
+_STARTS = ((0.6, 0.28), (0.25, 0.6), (0.72, 0.7))
 _START_DEGREE = 2
 _EDGE_SHARE = 0.03
 

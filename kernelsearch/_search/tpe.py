@@ -4,8 +4,9 @@ It lives in memory and is rebuilt from the recorded trials on resuming, so no st
 belongs to Optuna and no trial can be left running.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -45,6 +46,8 @@ class Tpe:
             self.study.enqueue_trial(recorded.coordinates)
         elif number < len(self._starts):
             self.study.enqueue_trial(self._starts[number])
+        elif family := self._whose_turn(number - len(self._starts)):
+            self.study.enqueue_trial({"kernel": family})
         # A sampler's state is not recorded, so each trial has a seed of its own.
         seed = int(np.random.SeedSequence([self._task.seed, number]).generate_state(1)[0])
         self.study.sampler = optuna.samplers.TPESampler(seed=seed)
@@ -53,7 +56,7 @@ class Tpe:
         niche = candidate.config.kernel, is_small_gamma(candidate.relative_gamma(self._task))
         if self._prune and number >= len(self._starts) and niche in self._leaders:
             self._rivals[number] = self._leaders[niche]
-        return candidate
+        return replace(candidate, steered=number >= len(self._starts))
 
     def may_prune(self, number: int) -> bool:
         return number in self._rivals
@@ -76,6 +79,23 @@ class Tpe:
             running.set_user_attr("error", trial.error)
         # TPE cannot see failed trials and would keep returning to them. It avoids pruned ones.
         self.study.tell(running, state=TrialState.PRUNED)
+
+    def wind_up(self, trials: Iterable[Trial]) -> None:
+        """After an early stop, tell those of ``trials`` that waited, and give up on the rest."""
+        for trial in trials:
+            if trial.number in self._running:
+                self.tell(trial)
+        while self._running:
+            self.study.tell(self._running.popitem()[1], state=TrialState.FAIL)
+
+    def _whose_turn(self, index: int) -> str | None:
+        """Every other trial goes round the families, except those that have only failed.
+
+        Left alone, TPE settles on one or two, and the rest look worse than they are.
+        """
+        families = self._space.families
+        name = families[index // 2 % len(families)].name
+        return name if index % 2 == 0 and (name, False) in self._leaders else None
 
     def _promote(self, trial: Trial) -> None:
         """Make ``trial`` the rival of later ones, if it leads its family.

@@ -42,7 +42,7 @@ class FamilyResult:
 
     @property
     def small_gamma_cost(self) -> float | None:
-        return self.small_gamma and self.best.cv_score - self.small_gamma.cv_score
+        return self.best.cv_score - self.small_gamma.cv_score if self.small_gamma else None
 
 
 def compare(

@@ -19,8 +19,8 @@ def gamma_table(trials: Sequence[Trial]) -> GammaTable:
     kernels = list(dict.fromkeys(trial.config.kernel for trial in trials))
     gammas = sorted({trial.config.gamma for trial in trials if trial.config.gamma is not None})
     best = {(trial.config.kernel, trial.config.gamma): trial for trial in reversed(rank(trials))}
-    rows = {
+    rows: dict[float | None, dict[str, Trial | None]] = {
         gamma: {kernel: best.get((kernel, gamma), best.get((kernel, None))) for kernel in kernels}
-        for gamma in gammas or [None]
+        for gamma in [*gammas] or [None]
     }
     return GammaTable(kernels, rows)

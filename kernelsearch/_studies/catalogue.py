@@ -107,7 +107,7 @@ def _choose(header: Header) -> Claim:
 
     stem = re.sub(r"[^\w-]+", "-", header.dataset_name)[: _LONGEST_NAME - 12].strip("-") or "data"
     stem += "-sweep" if header.settings.kind == "sweep" else ""
-    changes = None
+    changes = ""
     for folder in list_studies():
         if re.fullmatch(rf"{stem}(-\d+)?", folder.name):
             differences = _differences(folder.read_header(), header)
@@ -117,7 +117,7 @@ def _choose(header: Header) -> Claim:
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     folder = next(filter(_is_free, (StudyFolder(ROOT / name) for name in names)))
     notice = f"This is a new study, {folder.name!r}, because it differs from {stem!r}: {changes}."
-    return Claim(folder, changes and notice)
+    return Claim(folder, notice if changes else None)
 
 
 def _is_free(folder: StudyFolder) -> bool:

@@ -51,7 +51,7 @@ def class_indices(labels: Sequence[str | None], classes: Sequence[str]) -> NDArr
     """Return each label's index, -1 for a gap. Another program may have written 1 as 1.0."""
     index: dict[str | None, int] = {None: -1} | {label: i for i, label in enumerate(classes)}
     numbers = [number_of(label) for label in classes]
-    unknown = []
+    unknown: list[str] = []
     for label in sorted(set(filter(None, labels)) - set(classes)):
         number = number_of(label)
         if number is not None and numbers.count(number) == 1:

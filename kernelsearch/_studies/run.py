@@ -3,9 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Generator
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
+
+from numpy.typing import NDArray
 
 from kernelsearch._errors import KernelSearchError, warn
 from kernelsearch._evaluation.aggregate import Candidate
@@ -39,7 +42,7 @@ class Run:
         self._plan, self._folder, self._on_idle = plan, folder, on_idle
         self._deadline = time.monotonic() + (plan.settings.timeout or math.inf)
         self.trials = folder.journal.resume()
-        self._outer_outputs: list = []
+        self._outer_outputs: list[NDArray[Any]] = []
         self._classifiers: dict[int, Classifier] = {}
 
     @property
@@ -172,7 +175,7 @@ class Run:
 
         return Cluster(task, settings.scheduler, memory=settings.memory)
 
-    def _wait_for(self, futures: list, deadline: float) -> bool:
+    def _wait_for(self, futures: list[Future[Any]], deadline: float) -> bool:
         while wait(futures, timeout=_POLL_SECONDS).not_done:
             if self._is_past(deadline):
                 return False

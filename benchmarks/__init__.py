@@ -1,0 +1,1 @@
+"""Speed, memory, accuracy and honesty, measured. Run ``python -m benchmarks --help``."""

@@ -1,0 +1,77 @@
+import os
+import signal
+import threading
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from kernelsearch import KernelSVC
+from tests.support import blobs
+
+
+@parametrize_with_checks([KernelSVC(), KernelSVC(kernel="rbpf", solver="sklearn")])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("class_weight", [None, "balanced", {0: 3.0}])
+@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+def test_it_stands_in_for_svc(kernel, class_weight, n_classes):
+    X, y = blobs(151, n_classes)
+    options = {"kernel": kernel, "class_weight": class_weight, "tol": 1e-6}
+
+    ours, theirs = KernelSVC(**options).fit(X, y), SVC(coef0=1, **options).fit(X, y)
+
+    assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-3)
+    assert_allclose(ours.intercept_, theirs.intercept_, atol=1e-3)
+    assert_array_equal(ours.support_, theirs.support_)
+    assert_array_equal(ours.support_vectors_, X[ours.support_])
+    assert_allclose(ours.dual_coef_, theirs.dual_coef_, atol=0.01)
+
+
+def test_a_custom_kernel_works_inside_pipelines_and_wrappers():
+    pipeline = make_pipeline(StandardScaler(), OneVsRestClassifier(KernelSVC(kernel="cauchy")))
+    grid = GridSearchCV(pipeline, {"onevsrestclassifier__estimator__C": [1, 10]}, cv=3)
+    assert grid.fit(*blobs()).best_score_ > 0.65
+
+
+def test_the_iteration_cap_is_reported():
+    with pytest.warns(ConvergenceWarning, match="did not converge in 3 steps"):
+        assert KernelSVC(max_iter=3).fit(*blobs()).fit_status_ == 1
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"kernel": "gausian"}, "Did you mean 'gaussian'"),
+        ({"solver": "libsvm"}, "Unknown solver"),
+        ({"C": 0}, "C must be a positive"),
+        ({"gamma": np.nan}, "gamma must be a positive"),
+        ({"kernel": "poly", "degree": 0}, "degree"),
+    ],
+)
+def test_bad_parameters_are_named(parameters, message):
+    with pytest.raises(ValueError, match=message):
+        KernelSVC(**parameters).fit(*blobs())
+
+
+def test_ctrl_c_ends_a_fit_that_would_take_hours(wait_until):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(3000, 5)), rng.integers(2, size=3000)
+    KernelSVC().fit(X[:20], y[:20])
+    before = set(threading.enumerate())
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+
+    with pytest.raises(KeyboardInterrupt):
+        KernelSVC(kernel="linear", C=1e12, max_iter=-1).fit(X, y)
+
+    wait_until(lambda: set(threading.enumerate()) <= before)

@@ -1,7 +1,7 @@
 """Sequential minimal optimisation for one pair of classes.
 
-A step raises ``beta[i]`` and lowers ``beta[j]``, chosen
-by the second-order rule of Fan, Chen and Lin (JMLR 6, 2005).
+A step raises ``beta[i]`` and lowers ``beta[j]``, chosen by the second-order rule of Fan, Chen
+and Lin (JMLR 6, 2005).
 
 The work goes in rounds. Each copies the rows that may still move into a compact problem, steps
 through it in single precision, and then brings the whole gradient up to date in double

@@ -106,6 +106,8 @@ def _search(header: Header, verdict: Verdict) -> Iterable[str]:
             "by the tree-structured Parzen estimator (Bergstra et al., 2011) of Optuna "
             "(Akiba et al., 2019)."
         )
+    if n_steered and names[1:]:
+        yield "The kernels took every second proposal in turn, so that each was tuned."
     if counts["pruned"]:
         yield (
             f"We stopped {counts['pruned']:,} of them early, when a paired comparison on the first "

@@ -49,7 +49,7 @@ def fair_section(
     return Section(
         "A fair comparison",
         f"{note} Accuracy in percent; a star marks a kernel that is clearly behind the first "
-        f"(paired bootstrap, {LEVEL:.0%} for each data set).",
+        f"(paired bootstrap of the rows, {LEVEL:.0%} for each data set, for this one search).",
         Table(["data", *kernels, "majority class"], rows),
         [
             f"On {len(names)} of {len(rows)}{' (' + ', '.join(names) + ')' if names else ''}, "

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,6 +24,7 @@ _DIGEST_TAG = "kernelsearch.digest"
 _PACKAGE = Path(__file__).parents[1]
 # What loading a model file and predicting import.
 _REQUIREMENTS = ("mlflow", "llvmlite", "numba", "numpy", "pandas", "pydantic")
+_NOT_CODE = shutil.ignore_patterns("__pycache__", "sets")
 _LABEL_TYPES = {str: "string", int: "long", float: "double", bool: "boolean"}
 
 
@@ -67,9 +69,10 @@ class ModelLogger:
         )
 
     def _upload(self, model: LoggedModel, file: Path, signature: ModelSignature) -> None:
-        with TemporaryDirectory() as temporary:
+        # MLflow asks for an input example, which would copy the user's rows into the store.
+        with TemporaryDirectory() as temporary, warnings.catch_warnings(action="ignore"):
             code, saved = Path(temporary, _PACKAGE.name), Path(temporary, "model")
-            shutil.copytree(_PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__", "sets"))
+            shutil.copytree(_PACKAGE, code, ignore=_NOT_CODE)
             mlflow.pyfunc.save_model(
                 saved,
                 python_model=Path(__file__).with_name("served.py"),

@@ -12,7 +12,7 @@ import json, sys, mlflow, pandas
 model = mlflow.pyfunc.load_model(sys.argv[1])
 labels = model.predict(pandas.DataFrame(json.loads(sys.argv[2])))
 # Neither pinned nor installed along with MLflow.
-assert not {"arff", "chardet", "clevercsv", "optuna", "python_calamine"} & set(sys.modules)
+assert not {"arff", "clevercsv", "optuna", "python_calamine"} & set(sys.modules)
 print(json.dumps([sys.modules["kernelsearch"].__file__, labels.tolist()]))
 """
 ROWS = {

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from kernelsearch._cli.launch import launch
 from kernelsearch._cli.options import several, study_options, switch, value
 
 
@@ -24,6 +25,4 @@ def command(file: Path | None, as_json: bool, **flags: Any) -> None:
 
     Every option is also a key of the study file, and flags win.
     """
-    from kernelsearch._cli.running import run_study
-
-    run_study("search", file, flags, as_json=as_json)
+    launch("search", file, flags, as_json=as_json)

@@ -1,6 +1,7 @@
 """What the user sees while ``optimize`` or ``sweep`` runs."""
 
 from pathlib import Path
+from subprocess import Popen
 from typing import Any, Literal
 
 from kernelsearch._cli.messages import duration, note
@@ -19,10 +20,45 @@ from kernelsearch._tracking.tracker import Tracker
 
 _LONG_SECONDS = 20
 # A run that was told to stop leaves the rest of the logging to the tracker's own process.
-_HURRIED_SECONDS = 0.2
+_WAIT_AFTER_SIGNAL, _WAIT_AFTER_TIMEOUT = 0.2, 1.0
 
 
-def run_study(kind: str, file: Path | None, flags: dict[str, Any], *, as_json: bool) -> None:
+def run_study(
+    kind: str, file: Path | None, flags: dict[str, Any], follower: Popen | None, *, as_json: bool
+) -> None:
+    """``follower`` is the tracker's process, if it was started ahead of time."""
+    plan = _plan(kind, file, flags)
+    settings = plan.settings
+    if follower and not settings.tracking:
+        follower.kill()
+    note(describe_dataset(plan.task.dataset))
+    with claim_study(plan.header, plan.task) as (folder, notice):
+        if notice:
+            note(notice)
+        tracker = Tracker(folder, settings.tracking_uri, follower) if settings.tracking else None
+
+        def on_idle() -> None:
+            raise_if_interrupted()
+            if tracker:
+                tracker.poll()
+
+        status: Literal["FINISHED", "KILLED", "FAILED"] = "FAILED"
+        wait, is_logged = None, False
+        try:
+            is_whole = _run(Run(plan, folder, on_idle), plan, folder, as_json=as_json)
+            status, wait = ("FINISHED", None) if is_whole else ("KILLED", _WAIT_AFTER_TIMEOUT)
+        except KeyboardInterrupt:
+            status, wait = "KILLED", _WAIT_AFTER_SIGNAL
+            raise
+        finally:
+            if tracker:
+                is_logged = tracker.finish(status, wait)
+    if tracker and is_logged:
+        model = f", with the model {tracker.model_uri}" if tracker.model_uri else ""
+        note(f"Logged to MLflow{model}")
+
+
+def _plan(kind: str, file: Path | None, flags: dict[str, Any]) -> Plan:
     allow_imports_from(Path.cwd())
     settings = read_settings(kind, file, flags)
     if settings.study is not None:
@@ -31,28 +67,7 @@ def run_study(kind: str, file: Path | None, flags: dict[str, Any], *, as_json: b
         with needing_extra("dask", "--scheduler"):
             from kernelsearch._search.cluster import connect
         connect(settings.scheduler).close()
-    plan = plan_study(settings)
-    note(describe_dataset(plan.task.dataset))
-    with claim_study(plan.header, plan.task) as (folder, notice):
-        if notice:
-            note(notice)
-        tracker = Tracker(folder, settings.tracking_uri) if settings.tracking else None
-
-        def on_idle() -> None:
-            raise_if_interrupted()
-            if tracker:
-                tracker.poll()
-
-        status: Literal["FINISHED", "KILLED", "FAILED"] = "FAILED"
-        try:
-            is_whole = _run(Run(plan, folder, on_idle), plan, folder, as_json=as_json)
-            status = "FINISHED" if is_whole else "KILLED"
-        except KeyboardInterrupt:
-            status = "KILLED"
-            raise
-        finally:
-            if tracker:
-                tracker.finish(status, wait=_HURRIED_SECONDS if status == "KILLED" else None)
+    return plan_study(settings)
 
 
 def _run(run: Run, plan: Plan, folder: StudyFolder, *, as_json: bool) -> bool:

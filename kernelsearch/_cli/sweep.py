@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from kernelsearch._cli.launch import launch
 from kernelsearch._cli.options import several, study_options
 
 
@@ -20,6 +21,4 @@ def command(file: Path | None, as_json: bool, **flags: Any) -> None:
 
     It is stored, logged and resumed like a search.
     """
-    from kernelsearch._cli.running import run_study
-
-    run_study("sweep", file, flags, as_json=as_json)
+    launch("sweep", file, flags, as_json=as_json)

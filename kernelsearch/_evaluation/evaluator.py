@@ -64,8 +64,8 @@ class Evaluator:
             fit = self.train(prepared.train, kernel, C)
             if not fit.converged:
                 raise KernelSearchError(
-                    f"The solver did not converge in {self.limits.max_iter:,} steps. "
-                    "Lower C, or scale the features."
+                    f"The solver did not converge in {self.limits.max_iter:,} steps, or lost its "
+                    "precision. Lower C, or scale the features."
                 )
             outputs = self.outputs(fit.machine, prepared.X_validation, prepared.classes)
             score = self.task.metric.score(prepared.y_validation, outputs)

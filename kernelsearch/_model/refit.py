@@ -27,7 +27,7 @@ class Refit:
         self._dataset, self._config = evaluator.task.dataset, config
         self.classifier = pool.submit(fit_classifier, evaluator, kernel, config)
         self._evidence = start_calibration(evaluator, pool, kernel, config)
-        self.futures = [self.classifier, *self._evidence]
+        self.futures: list[Future[Any]] = [self.classifier, *self._evidence]
 
     def parts(self, labels: NDArray[Any]) -> ModelParts:
         """Wait for the fits, and return the model."""
@@ -44,7 +44,7 @@ def fit_classifier(evaluator: Evaluator, kernel: Kernel, config: Config) -> Clas
     train = TrainingSet.sort(preprocessor.transform(dataset.X), dataset.y)
     fit = evaluator.train(train, kernel, config.C)
     if not fit.converged:
-        warn(f"The fit of {config} on all rows stopped at the solver's cap on steps.")
+        warn(f"The fit of {config} on all rows did not converge, so the model may be poor.")
     return Classifier(preprocessor, fit.machine)
 
 

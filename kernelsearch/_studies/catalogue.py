@@ -87,7 +87,12 @@ def _create_or_update(folder: StudyFolder, header: Header, task: Task) -> None:
     stored = folder.read_header()
     if stored.settings.select != header.settings.select:
         folder.clear_results()
-    folder.write_header(replace(stored, settings=header.settings))
+    # MLflow knows a study by its id, so a copied folder must not go on under the same one.
+    others = (other for other in list_studies() if other != folder)
+    is_copy = any(stored.id.encode() in other.header_file.read_bytes() for other in others)
+    folder.write_header(
+        replace(stored, settings=header.settings, id=header.id if is_copy else stored.id)
+    )
 
 
 def _choose(header: Header) -> Claim:

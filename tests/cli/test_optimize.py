@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -104,6 +105,18 @@ def test_bad_input_gets_one_message_and_leaves_no_study(cli, options, message):
 
     assert message in cli.error(*HEART, *options).splitlines()[-1]
     assert not Path("studies").exists()
+
+
+def test_a_copied_study_goes_on_under_an_id_of_its_own(cli):
+    original, copy = (StudyFolder(Path("studies", name)) for name in ("heart", "copy"))
+    cli(*HEART, "--trials", 1)
+    first_id = original.read_header().id
+    shutil.copytree(original.path, copy.path)
+
+    cli(*HEART, "--trials", 2, "--study", "copy")
+    cli(*HEART, "--trials", 2, "--study", "heart")
+
+    assert copy.read_header().id != original.read_header().id == first_id
 
 
 def test_flags_win_over_the_study_file_whose_keys_are_spelt_like_them(cli):

@@ -1,6 +1,7 @@
 """The command line. Help loads only click: each command imports its work when it runs."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -56,6 +57,8 @@ cli.add_command(listings.kernels)
 
 def main() -> None:
     handle_signals(signal.SIGINT, signal.SIGTERM)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A legacy encoding has no γ, nor most labels.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="kernelsearch")
     except SystemExit as end:

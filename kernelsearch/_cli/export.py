@@ -56,7 +56,7 @@ def command(
     output: Path | None,
 ) -> None:
     """Write a study's best configs, or its model."""
-    from kernelsearch._cli.output import deliver, refuse_to_overwrite
+    from kernelsearch._cli.output import check_output, deliver
     from kernelsearch._export.configs import DEFAULT_TOP
     from kernelsearch._selection.ranking import shortlist
     from kernelsearch._selection.verdict import require_ranked
@@ -74,7 +74,7 @@ def command(
 
     folder = find_study(study)
     settings = folder.read_header().settings
-    refuse_to_overwrite(output, [Path(settings.dataset), *folder.record_files])
+    check_output(output, [settings.dataset, settings.test])
     ranked = require_ranked(folder.journal.read())
     trials = shortlist(ranked, select or settings.select, per_family=per_family)[:top]
     if is_model:

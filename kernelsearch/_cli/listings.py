@@ -1,6 +1,5 @@
 """kernelsearch datasets, and kernelsearch kernels"""
 
-import json
 from dataclasses import asdict
 
 import click
@@ -53,6 +52,6 @@ def kernels(as_json: bool) -> None:
 
 
 def _print_json(key: str, items: list[dict]) -> None:
-    from kernelsearch._files import FORMAT
+    from kernelsearch._files import FORMAT, as_json
 
-    click.echo(json.dumps({"format": FORMAT, key: items}, indent=2))
+    click.echo(as_json({"format": FORMAT, key: items}), nl=False)

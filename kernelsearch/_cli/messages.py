@@ -1,6 +1,8 @@
 """Progress, warnings and errors, on standard error."""
 
+import shutil
 import sys
+from textwrap import TextWrapper
 from typing import Any, NoReturn
 
 import click
@@ -15,7 +17,14 @@ def printable(text: object) -> str:
 
 def note(message: str) -> None:
     # While a progress bar runs, it stands in for sys.stderr and keeps itself below the message.
-    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
+    lines = [printable(line) for line in message.split("\n")]
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns
+        wrapper = TextWrapper(
+            width, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+        )
+        lines = list(map(wrapper.fill, lines))
+    print("\n".join(lines), file=sys.stderr, flush=True)
 
 
 def show_warning(message: Any, category: type[Warning], *where: Any, **more: Any) -> None:

@@ -39,7 +39,12 @@ def switch(name: str, help: str) -> Decorator:
 def study_options(*own: Decorator) -> Decorator:
     """Return the shared options, with a command's ``own`` after those on the data."""
     options = (
-        click.argument("file", metavar="[STUDY.toml]", required=False, type=EXISTING_FILE),
+        click.argument(
+            "file",
+            metavar="[STUDY.toml]",
+            required=False,
+            type=click.Path(dir_okay=False, path_type=Path),
+        ),
         value("--dataset", "NAME_OR_FILE", "A named set (see 'datasets') or a table's file."),
         value("--study", "NAME", "The study's name.  [default: the data set's]"),
         value(

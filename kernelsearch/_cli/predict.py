@@ -18,14 +18,14 @@ def command(model: str, file: Path, proba: bool, output: Path | None) -> None:
 
     MODEL is a model file or a study's name. If FILE has the target column, the score is shown.
     """
-    from kernelsearch._cli.output import deliver, refuse_to_overwrite
+    from kernelsearch._cli.output import check_output, deliver
     from kernelsearch._data.loading import read_rows
     from kernelsearch._evaluation.metrics import find_metric, format_score
     from kernelsearch._export.spreadsheet import as_csv
     from kernelsearch._studies.exporting import find_model
     from kernelsearch._studies.holdout import class_indices
 
-    refuse_to_overwrite(output, [Path(model), file])
+    check_output(output, [model, file])
     parts = find_model(model)
     X, labels = read_rows(file, parts.schema, parts.target)
     predicted = parts.classifier.predict(X)
@@ -41,4 +41,4 @@ def command(model: str, file: Path, proba: bool, output: Path | None) -> None:
             f"{metric.name} {format_score(metric, metric.score(y[y >= 0], predicted[y >= 0]))}"
             for metric in map(find_metric, ("accuracy", "balanced_accuracy"))
         )
-        note(f"On the {(y >= 0).sum():,} labelled rows: {scores}.")
+        note(f"Scores on the labelled rows ({(y >= 0).sum():,}): {scores}.")

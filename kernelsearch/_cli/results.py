@@ -44,10 +44,10 @@ def print_results(folder: StudyFolder, verdict: Verdict, *, as_json: bool) -> No
     if as_json:
         click.echo(json_text(summarise(folder.name, verdict)), nl=False)
         return
-    metric = verdict.task.metric
+    metric, settings = verdict.task.metric, folder.read_header().settings
     counts = ", ".join(f"{n} {state}" for state, n in verdict.trial_counts.items() if n)
     say()
-    if folder.read_header().settings.kind == "sweep":
+    if settings.kind == "sweep":
         _print_gamma_table(verdict)
     say(f"Each family's best in {folder.name!r} ({counts}):", "bold")
     _print_families(verdict)
@@ -56,11 +56,14 @@ def print_results(folder: StudyFolder, verdict: Verdict, *, as_json: bool) -> No
     for title, trial in (("best", verdict.best), ("smoothest", verdict.smoothest)):
         say(f"{title:<10} {trial.config}: {_score_and_bend(metric, trial)}")
     recall = sorted(verdict.recall.items(), key=lambda item: item[1])
-    say(f"{'recall':<10} {_some([f'{label}: {share:.0%}' for label, share in recall])}")
+    shares = _some([f"{label}: {share:.0%}" for label, share in recall])
+    say(f"{'model':<10} the {verdict.select}, with recall {shares}")
     say()
     say(headline(verdict), "bold")
     for sentence in sentences(verdict):
         say(sentence)
+    if len(verdict.trials) == 1 or settings.stored().get("configs"):
+        say("If a search on these rows chose what was scored here, report its estimate instead.")
 
 
 def print_next_steps(folder: StudyFolder) -> None:

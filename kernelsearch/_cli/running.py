@@ -35,6 +35,7 @@ def run_study(
     with claim_study(plan.header, plan.task) as (folder, notice):
         if notice:
             note(notice)
+        plan = plan.on_folds_of(folder)
         tracker = Tracker(folder, settings.tracking_uri, follower) if settings.tracking else None
 
         def on_idle() -> None:
@@ -93,7 +94,7 @@ def _run(run: Run, plan: Plan, folder: StudyFolder, *, as_json: bool) -> bool:
 
 def _search(run: Run, plan: Plan, folder: StudyFolder) -> None:
     done = f", {len(run.trials)} of them done before" if run.trials else ""
-    n_folds = len(plan.task.folds)
+    n_folds = f"{plan.settings.repeats} × " * (plan.settings.repeats > 1) + str(plan.settings.folds)
     note(f"Study {folder.name!r}: {plan.n_trials} trials{done}, on {n_folds} folds.")
     seconds = run.forecast()
     if seconds and seconds > _LONG_SECONDS:

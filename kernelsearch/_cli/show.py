@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from kernelsearch._cli.messages import note
 from kernelsearch._cli.options import as_json
 from kernelsearch._errors import KernelSearchError
 
@@ -30,6 +31,8 @@ def command(study: str | None, as_json: bool) -> None:
     print_results(folder, verdict, as_json=as_json)
     if not as_json:
         print_next_steps(folder)
+    if not folder.model_file.is_file():
+        note("The study is running, was stopped, or has no model. Its command resumes it.")
 
 
 def _list_studies(as_json: bool) -> None:
@@ -49,14 +52,15 @@ def _list_studies(as_json: bool) -> None:
     for study in studies:
         best, metric = study["best"], find_metric(study["metric"])
         leader = [best["kernel"], format_score(metric, best["cv_score"])] if best else []
-        rows.append([study["study"], study["dataset"], metric.name, study["trials"], *leader])
+        n_trials = sum(study["trials"].values())
+        rows.append([study["study"], study["dataset"]["name"], metric.name, n_trials, *leader])
     columns = ["study", "data", "metric", "trials", "best kernel", "tuned score"]
     print_table(columns, rows, text_columns=(0, 1, 2, 4))
 
 
 def _overview(folder: "StudyFolder") -> dict[str, Any] | None:
     from kernelsearch._errors import warn
-    from kernelsearch._selection.ranking import rank
+    from kernelsearch._selection.ranking import count_states, rank
 
     try:
         header, trials = folder.read_header(), folder.journal.read()
@@ -65,8 +69,8 @@ def _overview(folder: "StudyFolder") -> dict[str, Any] | None:
         return None
     return {
         "study": folder.name,
-        "dataset": header.dataset_name,
+        "dataset": {"name": header.dataset_name},
         "metric": header.settings.metric,
-        "trials": len(trials),
+        "trials": count_states(trials),
         "best": next((trial.summary() for trial in rank(trials)), None),
     }

@@ -158,4 +158,6 @@ def _without_symbol(texts: list[str]) -> tuple[list[str], int]:
 def examples(texts: Iterable[str]) -> str:
     """Return the first few distinct texts, quoted for a message."""
     distinct = list(dict.fromkeys(texts))
-    return ", ".join(repr(text[:40]) for text in distinct[:5]) + (", ..." if distinct[5:] else "")
+    return ", ".join(repr(text[:40]) for text in distinct[:5]) + (
+        " and more" if distinct[5:] else ""
+    )

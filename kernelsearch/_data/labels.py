@@ -44,13 +44,15 @@ def read_labels(target: str, cells: NDArray[Any]) -> tuple[NDArray[np.intp], tup
 
 def array_labels(y: Any, rows: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """Return each row's class index, and the original labels in class order."""
+    # Among texts, NumPy would make NaN the text 'nan'.
+    has_gaps = pd.isna(np.asarray(y, dtype=object)).any()
     y = np.asarray(y)
     if y.shape not in ((rows,), (rows, 1)):
         raise KernelSearchError(
             f"y should be a 1d array with a label for each of the {rows} rows, got shape {y.shape}."
         )
     y = y.ravel()
-    if pd.isna(y).any():
+    if has_gaps:
         raise KernelSearchError("y contains NaN or None. Leave out the rows that have no label.")
     try:
         labels, codes = np.unique(y, return_inverse=True)
@@ -61,6 +63,8 @@ def array_labels(y: Any, rows: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
             "Unknown label type: continuous. y holds fractions or infinity, and a classifier "
             "needs classes."
         )
+    if labels.dtype == object and not isinstance(labels[0], str):
+        labels = np.array(labels.tolist())  # scikit-learn takes only texts as objects.
     return codes, labels
 
 

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from kernelsearch._data.cells import GAPS, examples, number_of
-from kernelsearch._data.limits import check_shape
+from kernelsearch._data.limits import MAX_ROWS, check_shape
 from kernelsearch._data.table import TARGET_NAMES, Table, name_key, unique_names
 from kernelsearch._errors import KernelSearchError, warn
 
@@ -28,12 +28,14 @@ def find_table(
     A row that has ``expected`` name keys is the header. Otherwise ``header`` says whether there
     is one, and None asks for a guess.
     """
-    lines, rows = [], []
+    lines, rows, empty = [], [], []
     for line, row in numbered_rows:
         if "".join(row).strip():
             lines.append(line)
             rows.append(row)
             check_shape(len(rows) - 1, len(row))  # One of them may be the header.
+        elif expected and rows and len(empty) < MAX_ROWS:
+            empty.append(line)
     if not rows:
         raise KernelSearchError("It is empty.")
     width = Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
@@ -53,6 +55,8 @@ def find_table(
                 f"Line {line} has {len(row)} fields, but the table has {needed}: {examples(row)}. "
                 "Mend or remove the line; a value that holds the separator needs quotes."
             )
+    if skipped := [str(line) for line in empty if lines[start] < line < lines[-1]]:
+        warn(f"Empty lines get no prediction, so later rows move up: {examples(skipped)}.")
     if _is_total(body):
         warn(f"Line {lines[-1]} is left out, as a summary of the rows above it.")
         body.pop()

@@ -10,6 +10,7 @@ from kernelsearch._data.schema import Schema
 from kernelsearch._errors import unknown_name
 
 SCALINGS = ("standard", "minmax", "symmetric", "none")
+DEFAULT_SCALINGS = ("standard", "minmax")
 
 
 @dataclass(frozen=True, eq=False)

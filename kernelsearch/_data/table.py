@@ -45,7 +45,8 @@ class Table:
             if isinstance(series.dtype, pd.CategoricalDtype):
                 nominal.add(name)
             columns[name] = series.to_numpy(dtype=None if kind in "iuf" else object)
-        return cls(columns, frozenset(nominal), headerless=isinstance(rows.columns, pd.RangeIndex))
+        is_unnamed = rows.columns.equals(pd.RangeIndex(rows.shape[1]))
+        return cls(columns, frozenset(nominal), headerless=is_unnamed)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -70,7 +71,10 @@ class Table:
         if name := self.match(reference):
             return name
         if not reference.isdecimal():
-            raise unknown_name("column", reference, self.columns)
+            error = unknown_name("column", reference, self.columns)
+            if any(name.startswith(f"{reference},") for name in self.columns):
+                error = KernelSearchError(f"{error} Give a name with a comma by its position.")
+            raise error
         if not 1 <= int(reference) <= len(self.columns):
             raise KernelSearchError(
                 f"There is no column {reference}: positions run from 1 to {len(self.columns)}."

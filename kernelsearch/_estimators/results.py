@@ -29,6 +29,7 @@ def cv_results(verdict: Verdict) -> dict[str, Any]:
         "std_test_score": scores.std(axis=1),
         "rank_test_score": rankdata(np.nan_to_num(-means.round(12), nan=np.inf), "min").astype(int),
         "mean_fit_time": np.array([t.seconds / max(len(t.fold_scores), 1) for t in trials]),
+        "trial": np.array([trial.number for trial in trials]),
         "state": np.array([trial.state for trial in trials], dtype=object),
         **{key: np.array([t.diagnostics.get(key) for t in trials], float) for key in DIAGNOSTICS},
     }

@@ -21,6 +21,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.loading import dataset_from_arrays
+from kernelsearch._data.preprocessing import DEFAULT_SCALINGS
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._estimators.preprocess import Preprocess
 from kernelsearch._estimators.results import cv_results
@@ -88,9 +89,9 @@ class KernelSearchCV(ClassifierMixin, BaseEstimator):
     best_estimator_ : Pipeline
         The steps ``preprocess`` and ``svc``, a ``KernelSVC``, fitted on all rows.
     best_index_ : int
-        The chosen trial's number, and its row in ``cv_results_``.
+        The chosen trial's row in ``cv_results_``.
     cv_results_ : dict of arrays
-        As in ``GridSearchCV``, with each trial's ``state`` and diagnostics.
+        As in ``GridSearchCV``, with the ``trial`` number, its ``state`` and its diagnostics.
     study_ : optuna.Study
     classes_, n_features_in_, feature_names_in_, n_splits_
         As in ``GridSearchCV``.
@@ -115,7 +116,7 @@ class KernelSearchCV(ClassifierMixin, BaseEstimator):
         gamma: Any = None,
         C: Any = None,
         degree: Any = None,
-        scaling: Sequence[str] = ("standard", "minmax"),
+        scaling: Sequence[str] = DEFAULT_SCALINGS,
         class_weight: str | None = None,
         select: str = "best",
         solver: str = "fast",

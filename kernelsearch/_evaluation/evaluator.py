@@ -13,7 +13,7 @@ from kernelsearch._evaluation.smoothness import Probes, bend, extra_crossings
 from kernelsearch._evaluation.task import Task
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._svm.machine import Machine
-from kernelsearch._svm.problem import Fit, Limits, TrainingSet
+from kernelsearch._svm.problem import Fit, Limits, MemoryLimitError, TrainingSet
 from kernelsearch._svm.solvers import solve
 
 # Of the memory budget, prepared folds may take the first share and kernel rows the second. The
@@ -70,6 +70,8 @@ class Evaluator:
             outputs = self.outputs(fit.machine, prepared.X_validation, prepared.classes)
             score = self.task.metric.score(prepared.y_validation, outputs)
             diagnostics = self.diagnose(fit, prepared, score)
+        except MemoryLimitError:
+            raise  # As a failed trial, it would outlast the remedy.
         except KernelSearchError as error:
             return FoldResult(time.perf_counter() - started, str(error))
         return FoldResult(time.perf_counter() - started, None, score, outputs, diagnostics)

@@ -1,13 +1,15 @@
 """Stratified splits, and the checks that a data set can be cross-validated with them."""
 
 import warnings
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._data.dataset import Dataset
 from kernelsearch._errors import KernelSearchError, warn
+from kernelsearch._evaluation.metrics import Metric
 
 
 class Fold(NamedTuple):
@@ -43,19 +45,34 @@ def _check_sizes(dataset: Dataset, n_folds: int) -> None:
             f"The largest class has {max(counts.values())} rows, too few for {n_folds} folds. "
             "Use fewer folds, or bring more rows."
         )
+    unit = "row"
+    if dataset.groups is not None:
+        unit, classes = "group", np.unique([dataset.y, dataset.groups], axis=1)[0]
+        counts = {dataset.classes[c]: n for c, n in enumerate(np.bincount(classes)) if n}
     if rare := [f"{label!r} ({count})" for label, count in counts.items() if count < n_folds]:
         warn(
-            f"Some classes have fewer rows than the {n_folds} folds: {', '.join(rare)}. "
-            "Their recall is measured poorly, and a class of one row is always missed."
+            f"Some classes have fewer {unit}s than the {n_folds} folds: {', '.join(rare)}. "
+            f"Their recall is measured poorly, and a class of one {unit} is always missed."
         )
 
 
-def check_folds(dataset: Dataset, folds: list[Fold], *, needs_both_classes: bool) -> None:
+def check_folds(dataset: Dataset, folds: list[Fold], *, metric: Metric) -> None:
     if not folds or not all(len(fold.validation) for fold in folds):
         raise KernelSearchError("A fold has no validation rows. Use fewer folds.")
+    if metric.weighs_classes_equally and not any(np.ptp(dataset.y[f.validation]) for f in folds):
+        raise KernelSearchError(
+            f"Every fold is validated on one class, where {metric.name} means nothing. "
+            "Use larger folds, or accuracy."
+        )
+    units = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
     for fold in folds:
+        if np.isin(units[fold.validation], units[fold.train]).any():
+            raise KernelSearchError(
+                "A fold has a row or a group on both sides. With groups, give cv a number or a "
+                "splitter for groups."
+            )
         parts = {"training": fold.train}
-        if needs_both_classes:
+        if metric.needs_decisions:
             parts["validation"] = fold.validation
         for part, rows in parts.items():
             present = np.unique(dataset.y[rows])
@@ -65,6 +82,21 @@ def check_folds(dataset: Dataset, folds: list[Fold], *, needs_both_classes: bool
                     f"Class {dataset.classes[absent]!r} has too few rows or groups: the {part} "
                     "part of a fold is left with one class. Bring more rows, or use fewer folds."
                 )
+
+
+def folds_as_arrays(folds: list[Fold], prefix: str = "") -> dict[str, NDArray[np.int32]]:
+    return {
+        f"{prefix}{part}_{index}": rows.astype(np.int32)
+        for index, fold in enumerate(folds)
+        for part, rows in fold._asdict().items()
+    }
+
+
+def folds_from_arrays(arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> list[Fold]:
+    return [
+        Fold(*(arrays[f"{prefix}{part}_{index}"].astype(np.intp) for part in Fold._fields))
+        for index in range(sum(name.startswith(f"{prefix}train_") for name in arrays))
+    ]
 
 
 def validation_rows(folds: list[Fold]) -> NDArray[np.intp]:

@@ -35,7 +35,7 @@ def _mcc(hits: Array, predicted: Array, actual: Array) -> Array:
     n = actual.sum(-1)
     covariance = n * hits.sum(-1) - (predicted * actual).sum(-1)
     variances = (n**2 - (predicted**2).sum(-1)) * (n**2 - (actual**2).sum(-1))
-    return _ratio(covariance, np.sqrt(variances))
+    return _ratio(covariance, np.sqrt(np.maximum(variances, 0)))
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class RocAuc:
     """The chance that a row of the second class gets a higher decision than one of the first."""
 
     name = sklearn_name = "roc_auc"
-    needs_decisions = True
+    needs_decisions = weighs_classes_equally = True
 
     def score(self, y: Array, outputs: Array) -> float:
         return float(self.row_merits(y, outputs)[y == 1].sum())

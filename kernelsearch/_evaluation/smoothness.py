@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._kernels.family import Kernel
-from kernelsearch._svm.machine import Machine
+from kernelsearch._svm.machine import Machine, pair_number
 
 SEGMENTS_PER_FOLD = 12
 POINTS_PER_SEGMENT = 13
@@ -41,7 +41,7 @@ class Probes:
         starts = rng.integers(len(y), size=n_segments)
         ends = np.array([rng.choice(np.flatnonzero(y != y[start])) for start in starts])
         first, second = np.sort([y[starts], y[ends]], axis=0)
-        pairs = first * (2 * n_classes - first - 1) // 2 + second - first - 1
+        pairs = pair_number(first, second, n_classes)
         points = np.linspace(X[starts], X[ends], n_points, axis=1)
         return cls(points.reshape(-1, X.shape[1]), pairs)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class Task:
                 f"{self.metric.name} needs two classes, but {self.dataset.target!r} has "
                 f"{n_classes}. Use balanced_accuracy, f1_macro or mcc."
             )
-        check_folds(self.dataset, self.folds, needs_both_classes=self.metric.needs_decisions)
+        check_folds(self.dataset, self.folds, metric=self.metric)
 
     @cached_property
     def rows(self) -> NDArray[np.intp]:
@@ -52,6 +53,21 @@ class Task:
         """The independent unit of each out-of-fold output: its group if any, else its row."""
         groups = self.dataset.groups
         return np.unique(self.rows if groups is None else groups[self.rows], return_inverse=True)[1]
+
+    @cached_property
+    def has_distorted_folds(self) -> bool:
+        """Whether a fold lacks a class that the metric should weigh like any other."""
+        y = self.dataset.y
+        fewest = min(len(np.unique(y[fold.validation])) for fold in self.folds)
+        return self.metric.weighs_classes_equally and fewest < len(np.unique(y[self.rows]))
+
+    def overall_score(self, outputs: NDArray[Any]) -> float:
+        """Return the mean score of the folds, or the pooled one if that mean is distorted."""
+        y = self.dataset.y[self.rows]
+        if self.has_distorted_folds:
+            return self.metric.score(y, outputs)
+        masks = (self.fold_of == fold for fold in range(len(self.folds)))
+        return fmean(self.metric.score(y[mask], outputs[mask]) for mask in masks)
 
     @cached_property
     def majority_outputs(self) -> list[NDArray[Any]]:

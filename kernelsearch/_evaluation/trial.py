@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Any, Literal
 
-from numpy.typing import NDArray
-
 DIAGNOSTICS = (
     "bend",
     "extra_crossings",
@@ -16,6 +14,8 @@ DIAGNOSTICS = (
 )
 # Gamma counts as small up to this, once multiplied by the typical distance between rows.
 SMALL_RELATIVE_GAMMA = 0.1
+# How many trials are under way at once.
+DEFAULT_IN_FLIGHT = 8
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Trial:
     diagnostics: dict[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
     error: str | None = None
-    outputs: NDArray[Any] | None = None
+    outputs: Any = None
 
     @property
     def cv_score(self) -> float:

@@ -15,6 +15,7 @@ from kernelsearch._evaluation.trial import Config
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._model.calibration import Calibration, Evidence
 from kernelsearch._model.model import Classifier, ModelParts
+from kernelsearch._svm.machine import pair_number
 from kernelsearch._svm.problem import TrainingSet
 
 
@@ -70,7 +71,7 @@ def _fold_evidence(evaluator: Evaluator, kernel: Kernel, config: Config, fold: i
     machine = evaluator.train(prepared.train, kernel, config.C).machine
     # A rare class may be missing from this fold, and its pairs with it.
     first, second = prepared.classes[machine.pairs]
-    pair_numbers = _pair_numbers(len(evaluator.task.dataset.classes))[first, second]
+    pair_numbers = pair_number(first, second, len(evaluator.task.dataset.classes))
     parts, start = [], 0
     for decisions in machine.decision_blocks(prepared.X_validation):
         y = prepared.y_validation[start : start + len(decisions), None]
@@ -80,11 +81,6 @@ def _fold_evidence(evaluator: Evaluator, kernel: Kernel, config: Config, fold: i
         )
         start += len(decisions)
     return _joined(parts)
-
-
-def _pair_numbers(n_classes: int) -> NDArray[np.intp]:
-    is_pair = np.triu(np.ones((n_classes, n_classes), np.intp), 1)
-    return is_pair.cumsum().reshape(is_pair.shape) - 1
 
 
 def _joined(parts: list[Evidence]) -> Evidence:

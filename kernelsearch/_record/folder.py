@@ -16,7 +16,7 @@ from kernelsearch import __version__
 from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.schema import Schema
 from kernelsearch._errors import KernelSearchError
-from kernelsearch._evaluation.folds import Fold
+from kernelsearch._evaluation.folds import Fold, folds_as_arrays, folds_from_arrays
 from kernelsearch._evaluation.metrics import find_metric
 from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.trial import Config
@@ -55,13 +55,15 @@ class Header:
 
     ``settings`` are those of its latest run. ``families`` maps the name of each of the user's own
     families to its ``reference`` (``module:attribute``) and some ``values`` of its formula.
-    ``id`` stays the same when the folder is moved or renamed.
+    ``id`` stays the same when the folder is moved or renamed; ``name`` is what the folder was
+    called at the latest run.
     """
 
     settings: AnySettings
     dataset_name: str
     fingerprint: str
     families: dict[str, dict[str, Any]] = field(default_factory=dict)
+    name: str = ""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     versions: dict[str, str] = field(default_factory=_versions)
@@ -121,12 +123,15 @@ class StudyFolder:
     def journal(self) -> Journal:
         return Journal(self.path / "trials.jsonl")
 
-    @property
-    def record_files(self) -> list[Path]:
-        return [self.header_file, self.data_file, self.journal.path]
+    def is_part_of_record(self, path: Path) -> bool:
+        files = self.header_file, self.data_file, self.journal.path
+        return path in files or path.parent == self.nested_folds_file(2).parent
+
+    def nested_folds_file(self, n_folds: int) -> Path:
+        return self.path / "nested" / f"folds-{n_folds}.npz"
 
     def nested_journal(self, n_folds: int, fold: int) -> Journal:
-        return Journal(self.path / "nested" / f"{fold + 1}-of-{n_folds}.jsonl")
+        return Journal(self.nested_folds_file(n_folds).with_name(f"{fold + 1}-of-{n_folds}.jsonl"))
 
     def exists(self) -> bool:
         return self.header_file.is_file()
@@ -141,20 +146,19 @@ class StudyFolder:
                 key: getattr(dataset, key) for key in ("classes", "target", "ignored", "unlabelled")
             },
         }
-        arrays = {"X": dataset.X, "y": dataset.y}
+        arrays = {"X": dataset.X, "y": dataset.y, **folds_as_arrays(task.folds)}
         if dataset.groups is not None:
             arrays["groups"] = dataset.groups
-        for index, fold in enumerate(task.folds):
-            arrays |= {
-                f"{part}_{index}": rows.astype(np.int32) for part, rows in fold._asdict().items()
-            }
         self.path.mkdir(parents=True, exist_ok=True)
         write_archive(self.data_file, description, arrays)
         self.write_header(header)
 
     def write_header(self, header: Header) -> None:
         content = {"format": FORMAT, "kind": header.settings.kind, **vars(header)}
-        write_text(self.header_file, as_json(content | {"settings": header.settings.stored()}))
+        write_text(
+            self.header_file,
+            as_json(content | {"settings": header.settings.stored(), "name": self.name}),
+        )
 
     def read_header(self) -> Header:
         with reporting_damage(f"{str(self.header_file)!r} is damaged", _REMEDY):
@@ -179,10 +183,7 @@ class StudyFolder:
             )
             if dataset.fingerprint != header.fingerprint:
                 raise ValueError("it is not the data that the study was run on")
-            folds = [
-                Fold(*(arrays[f"{part}_{index}"].astype(np.intp) for part in Fold._fields))
-                for index in range(sum(name.startswith("train_") for name in arrays))
-            ]
+            folds = folds_from_arrays(arrays)
         return task_of(dataset, folds, header.settings)
 
     def read_results(self) -> dict[str, Any] | None:

@@ -48,7 +48,6 @@ class Journal:
     def resume(self) -> list[Trial]:
         """Return the trials, and cut off a torn line, which the next one would be joined to."""
         trials, end = self.read_from(0)
-        self.path.parent.mkdir(exist_ok=True)
         with self.path.open("ab") as file:
             file.truncate(end)
         return trials

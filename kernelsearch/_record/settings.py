@@ -12,9 +12,10 @@ from pydantic import (
     ValidationError,
 )
 
-from kernelsearch._data.preprocessing import SCALINGS
+from kernelsearch._data.preprocessing import DEFAULT_SCALINGS, SCALINGS
 from kernelsearch._errors import KernelSearchError, unknown_name
 from kernelsearch._evaluation.metrics import find_metric
+from kernelsearch._evaluation.trial import DEFAULT_IN_FLIGHT
 from kernelsearch._kernels.builtin import FAMILIES
 from kernelsearch._kernels.lookup import find_family
 from kernelsearch._record.values import Count, Degree, Positive, Range, Several, Size, one_of
@@ -78,7 +79,7 @@ class Settings(_Strict):
     test: str | None = None
 
     kernels: Kernels = _BUILT_IN
-    scaling: Scalings = ("standard", "minmax")
+    scaling: Scalings = DEFAULT_SCALINGS
     folds: int = Field(5, ge=2)
     repeats: int = Field(1, ge=1, le=100)
     seed: int = Field(0, ge=0, lt=2**31)
@@ -91,7 +92,7 @@ class Settings(_Strict):
     jobs: Count | None = None
     memory: Size | None = None
     tracking: bool = True
-    # Addresses can hold credentials, so they are neither stored nor shown.
+    # Addresses can hold credentials, so they are not stored.
     scheduler: str | None = Field(None, exclude=True, repr=False)
     tracking_uri: str | None = Field(None, exclude=True, repr=False)
 
@@ -110,7 +111,11 @@ class Settings(_Strict):
         if problem["loc"] == ("dataset",) and problem["type"] == "missing":
             raise KernelSearchError("No data was given. Pass --dataset with a name or a file.")
         name = next(part for part in reversed(problem["loc"]) if isinstance(part, str))
+        if problem["type"] == "missing":
+            raise KernelSearchError(f"The config {problem['input']} needs a {name}.")
         reason = str(cause or problem["msg"]).replace("Input should", "it should")
+        if cls.kind == "sweep" and ":" in str(problem["input"]):
+            reason = "a sweep takes a list such as 0.01,0.1,1, not a range"
         raise KernelSearchError(f"Invalid {name} {problem['input']!r}: {reason}.")
 
     def stored(self) -> dict[str, Any]:
@@ -128,7 +133,7 @@ class SearchSettings(Settings):
     C: Range[Positive] | None = None
     degree: Range[Degree] | None = None
     prune: bool = True
-    in_flight: Count = 8
+    in_flight: Count = DEFAULT_IN_FLIGHT
     nested: int | None = Field(None, ge=2)
     configs: tuple[FixedConfig, ...] = ()
 

@@ -13,11 +13,10 @@ from queue import Empty, SimpleQueue
 from kernelsearch._evaluation.aggregate import Candidate, aggregate
 from kernelsearch._evaluation.evaluator import FoldResult
 from kernelsearch._evaluation.task import Task
-from kernelsearch._evaluation.trial import Config, Trial
+from kernelsearch._evaluation.trial import DEFAULT_IN_FLIGHT, Config, Trial
 from kernelsearch._search.strategy import Strategy
 from kernelsearch._search.workers import Workers
 
-DEFAULT_IN_FLIGHT = 8
 # A trial that may be pruned runs this many folds one by one, and then the rest side by side.
 _FOLDS_BEFORE_COMMITTING = 3
 _POLL_SECONDS = 0.05

@@ -42,7 +42,6 @@ class PairedPruner(optuna.pruners.BasePruner):
     def _leads(self, results: Sequence[FoldResult], rival: Trial) -> NDArray[np.number]:
         """Return the trial's lead on each independent unit of the folds so far."""
         task, leads = self._task, []
-        assert rival.outputs is not None
         for fold, result in enumerate(results):
             y = task.dataset.y[task.folds[fold].validation]
             theirs = task.metric.row_merits(y, rival.outputs[task.fold_of == fold])

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kernelsearch._data.preprocessing import DEFAULT_SCALINGS
 from kernelsearch._errors import KernelSearchError, warn
 from kernelsearch._evaluation.aggregate import Candidate
 from kernelsearch._evaluation.task import Task
@@ -17,7 +18,6 @@ from kernelsearch._evaluation.trial import Config, Trial
 from kernelsearch._kernels.builtin import FAMILIES
 from kernelsearch._kernels.family import Kernel, KernelFamily
 
-DEFAULT_SCALINGS = ("standard", "minmax")
 _RELATIVE_GAMMA, _RELATIVE_C, _DEGREES = (0.01, 20.0), (0.1, 1000.0), (1, 5)
 # Where each family starts, as shares of the ranges of gamma and C: a soft margin for noisy data,
 # a wide kernel, and a narrow one with a hard margin for clean data.

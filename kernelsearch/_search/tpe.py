@@ -81,7 +81,9 @@ class Tpe:
         self.study.tell(running, state=TrialState.PRUNED)
 
     def wind_up(self, trials: Iterable[Trial]) -> None:
-        """After an early stop, tell those of ``trials`` that waited, and give up on the rest."""
+        """Make ``study`` fit to keep: tell those of ``trials`` that waited, and fail the rest."""
+        # Our pruner holds the data, which should not travel with a pickled study.
+        self.study.pruner = optuna.pruners.NopPruner()
         for trial in trials:
             if trial.number in self._running:
                 self.tell(trial)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,9 @@ class Estimate:
     method: str
 
 
-def corrected_estimate(ranked: Sequence[Trial], scores: Resampled, select: str) -> Estimate:
+def corrected_estimate(
+    task: Task, ranked: Sequence[Trial], scores: Resampled, select: str
+) -> Estimate:
     """Return BBC-CV (Tsamardinos et al., Machine Learning 107, 2018), for a search that adapts.
 
     BBC-CV is unbiased if the trials were fixed in advance, as only the opening ones are. The
@@ -47,7 +48,7 @@ def corrected_estimate(ranked: Sequence[Trial], scores: Resampled, select: str) 
         )
         held_out = held_out - max(gain, 0) * (1 - _real_share_of_lead(of_opening))
     # Correcting an optimistic score cannot raise it.
-    score = min(held_out.mean(), choose(ranked, select).cv_score)
+    score = min(held_out.mean(), task.overall_score(choose(ranked, select).outputs))
     return _with_interval(score, held_out, "bbc_cv")
 
 
@@ -78,11 +79,9 @@ def _real_share_of_lead(scores: Resampled) -> float:
 
 def nested_estimate(outer: Task, outputs: Sequence[NDArray[Any]]) -> Estimate:
     """``outputs`` are those of each outer fold, from a search that did not see its rows."""
-    score = fmean(
-        outer.metric.score(outer.dataset.y[fold.validation], part)
-        for fold, part in zip(outer.folds, outputs, strict=True)
-    )
-    return _with_interval(score, resample(outer, [np.concatenate(outputs)]).in_bag[0], "nested_cv")
+    joined = np.concatenate(outputs)
+    samples = resample(outer, [joined]).in_bag[0]
+    return _with_interval(outer.overall_score(joined), samples, "nested_cv")
 
 
 def _with_interval(score: float, samples: NDArray[np.float64], method: str) -> Estimate:

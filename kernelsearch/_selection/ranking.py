@@ -1,5 +1,6 @@
 """Orders and choices among complete trials."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import sqrt
 
@@ -14,6 +15,11 @@ def rank(trials: Iterable[Trial]) -> list[Trial]:
     for trial in sorted(complete, key=lambda t: (-round(t.cv_score, 12), t.bend, t.number)):
         distinct.setdefault(trial.config, trial)
     return list(distinct.values())
+
+
+def count_states(trials: Iterable[Trial]) -> dict[str, int]:
+    counts = Counter[str](trial.state for trial in trials)
+    return {state: counts[state] for state in ("complete", "pruned", "failed")}
 
 
 def standard_error(trial: Trial) -> float:

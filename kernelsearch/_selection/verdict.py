@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
@@ -17,7 +17,7 @@ from kernelsearch._kernels.builtin import BASELINE
 from kernelsearch._selection.bootstrap import Resampled, resample
 from kernelsearch._selection.comparison import FamilyResult, Gap, compare
 from kernelsearch._selection.estimate import Estimate, corrected_estimate
-from kernelsearch._selection.ranking import choose, rank
+from kernelsearch._selection.ranking import choose, count_states, rank
 
 _CAUSES_SHOWN = 5
 
@@ -66,14 +66,12 @@ class Verdict:
 
     @property
     def trial_counts(self) -> dict[str, int]:
-        counts = Counter[str](trial.state for trial in self.trials)
-        return {state: counts[state] for state in ("complete", "pruned", "failed")}
+        return count_states(self.trials)
 
     @cached_property
     def confusion(self) -> NDArray[np.intp]:
         """The chosen trial's out-of-fold counts: true classes down, predicted ones across."""
         task, n_classes = self.task, len(self.task.dataset.classes)
-        assert self.chosen.outputs is not None
         predicted = predicted_classes(task.metric, self.chosen.outputs)
         cells = task.dataset.y[task.rows] * n_classes + predicted
         return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
@@ -87,10 +85,14 @@ class Verdict:
 def judge(task: Task, trials: Iterable[Trial], select: str = "best") -> Verdict:
     trials = sorted(trials, key=lambda trial: trial.number)
     ranked = require_ranked(trials)
-    outputs = [trial.outputs for trial in ranked if trial.outputs is not None]
+    outputs = [trial.outputs for trial in ranked]
     in_bag, out_of_bag = resample(task, [*outputs, np.concatenate(task.majority_outputs)])
-    estimate = corrected_estimate(ranked, Resampled(in_bag[:-1], out_of_bag[:-1]), select)
-    return Verdict(task, trials, ranked, select, estimate, *compare(task, trials, ranked, in_bag))
+    estimate = corrected_estimate(task, ranked, Resampled(in_bag[:-1], out_of_bag[:-1]), select)
+    families, majority = compare(task, trials, ranked, in_bag)
+    # The winner was picked from many trials and the baseline from none, so luck favours the one.
+    optimism = max(ranked[0].cv_score - estimate.score, 0)
+    majority = replace(majority, high=round(majority.high + optimism, 6))
+    return Verdict(task, trials, ranked, select, estimate, families, majority)
 
 
 def require_ranked(trials: list[Trial]) -> list[Trial]:

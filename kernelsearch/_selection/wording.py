@@ -9,6 +9,7 @@ from kernelsearch._selection.verdict import Verdict
 # A class that is found less often than this deserves a sentence.
 _POOR_RECALL = 0.25
 _CLASSES_NAMED = 5
+_FEW_TRIALS = 5
 
 
 def headline(verdict: Verdict) -> str:
@@ -21,19 +22,29 @@ def headline(verdict: Verdict) -> str:
 
 def sentences(verdict: Verdict) -> list[str]:
     """Return what follows the headline."""
-    parts = (_on_score, _on_test, _on_majority, _on_families, _on_linear, _on_bend, _on_recall)
+    parts = (
+        _on_score,
+        _on_test,
+        _on_majority,
+        _on_families,
+        _on_linear,
+        _on_budget,
+        _on_bend,
+        _on_recall,
+    )
     return [sentence for part in parts if (sentence := part(verdict))]
 
 
 def _on_score(verdict: Verdict) -> str:
     method = METHOD_TITLES[verdict.estimate.method]
     tuned = format_score(verdict.task.metric, verdict.chosen.cv_score)
-    if len(verdict.ranked) == 1:
+    if verdict.task.has_distorted_folds:
+        flaw = "is distorted: some folds lack a class"
+    elif len(verdict.ranked) == 1:
         return f"Only one configuration was scored, at {tuned}, so there was no choice to correct."
-    return (
-        f"Report that figure, from {method}. The tuned score, {tuned}, is optimistic: "
-        "the same rows chose the model."
-    )
+    else:
+        flaw = "is optimistic: the same rows chose the model"
+    return f"Report that figure, from {method}. The tuned score, {tuned}, {flaw}."
 
 
 def _on_test(verdict: Verdict) -> str | None:
@@ -71,6 +82,15 @@ def _on_linear(verdict: Verdict) -> str | None:
     return f"A linear model is worse, by {shortfall}."
 
 
+def _on_budget(verdict: Verdict) -> str | None:
+    behind = [family for family in verdict.families if family.gap.is_worse]
+    # Without a gamma there is little to tune.
+    hasty = [f.name for f in behind if f.best.config.gamma and f.n_trials < _FEW_TRIALS]
+    if not hasty:
+        return None
+    return f"With fewer than {_FEW_TRIALS} trials, {_listed(hasty, 'and')} may only lack tuning."
+
+
 def _on_bend(verdict: Verdict) -> str:
     best, smoothest = verdict.best, verdict.smoothest
     if smoothest is best:
@@ -90,7 +110,7 @@ def _on_recall(verdict: Verdict) -> str | None:
     ]
     if len(poor) > _CLASSES_NAMED:
         poor[_CLASSES_NAMED:] = [f"{len(poor) - _CLASSES_NAMED} more"]
-    return f"The model seldom finds class {_listed(poor, 'or')}." if poor else None
+    return f"Recall is poor for class {_listed(poor, 'and')}." if poor else None
 
 
 def _listed(names: Sequence[str], conjunction: str) -> str:

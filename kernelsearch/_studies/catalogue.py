@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from kernelsearch._errors import KernelSearchError, unknown_name
+from kernelsearch._errors import KernelSearchError, unknown_name, warn
 from kernelsearch._evaluation.task import Task
 from kernelsearch._record.folder import Header, StudyFolder
 
@@ -85,14 +85,20 @@ def _create_or_update(folder: StudyFolder, header: Header, task: Task) -> None:
         folder.create(header, task)
         return
     stored = folder.read_header()
-    if stored.settings.select != header.settings.select:
+    before, now = stored.settings.stored(), header.settings.stored()
+    if earlier := [
+        f"--{key} {before[key]}"
+        for key in ("nested", "test", "select")
+        if before.get(key) not in (None, "best", now.get(key))
+    ]:
+        warn(f"The study last ran with {', '.join(earlier)}. This run's results replace those.")
+    if before["select"] != now["select"]:
         folder.clear_results()
-    # MLflow knows a study by its id, so a copied folder must not go on under the same one.
-    others = (other for other in list_studies() if other != folder)
-    is_copy = any(stored.id.encode() in other.header_file.read_bytes() for other in others)
-    folder.write_header(
-        replace(stored, settings=header.settings, id=header.id if is_copy else stored.id)
-    )
+    # MLflow knows a study by its id, so a copy must not go on under that of its original.
+    original = StudyFolder(ROOT / stored.name)
+    if original != folder and original.exists() and original.read_header().id == stored.id:
+        stored = replace(stored, id=header.id)
+    folder.write_header(replace(stored, settings=header.settings))
 
 
 def _choose(header: Header) -> Claim:
@@ -152,6 +158,8 @@ def _differences(stored: Header, wanted: Header) -> str:
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return f"a list of {len(value)}"
     if isinstance(value, list):
         return ",".join(map(str, dict.fromkeys(map(str, value)))) or "empty"
     return "the default" if value is None else str(value)

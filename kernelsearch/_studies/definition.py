@@ -30,6 +30,10 @@ def allow_imports_from(folder: Path) -> None:
 
 
 def _read_file(file: Path) -> dict[str, Any]:
+    if not file.exists():
+        raise KernelSearchError(
+            f"There is no study file {str(file)!r}. To search a data set, pass it to --dataset."
+        )
     try:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except ValueError as error:

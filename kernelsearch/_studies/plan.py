@@ -1,25 +1,25 @@
 """A study made ready to run. All input is read and checked here, before anything is written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from kernelsearch._data.loading import load_table
 from kernelsearch._data.named import NAMED_SETS
-from kernelsearch._errors import KernelSearchError
+from kernelsearch._errors import KernelSearchError, warn
 from kernelsearch._evaluation.folds import make_folds
 from kernelsearch._evaluation.task import Task
-from kernelsearch._evaluation.trial import Config
+from kernelsearch._evaluation.trial import DEFAULT_IN_FLIGHT, Config
 from kernelsearch._kernels.family import KernelFamily
 from kernelsearch._kernels.lookup import find_families, find_family
-from kernelsearch._record.folder import Header, formula_values, task_of
+from kernelsearch._record.folder import Header, StudyFolder, formula_values, task_of
 from kernelsearch._record.settings import AnySettings, FixedConfig, SearchSettings, SweepSettings
 from kernelsearch._search.space import Space
 from kernelsearch._search.strategy import Grid, Strategy
 from kernelsearch._search.tpe import Tpe
 from kernelsearch._studies.holdout import TestRows, read_test_rows
-from kernelsearch._studies.nested import Nesting, plan_nesting
+from kernelsearch._studies.nested import Nesting, plan_nesting, stored_nesting
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,17 @@ class Plan:
             return len(self.grid)
         assert isinstance(self.settings, SearchSettings)
         return self.settings.trials
+
+    @property
+    def in_flight(self) -> int:
+        return getattr(self.settings, "in_flight", DEFAULT_IN_FLIGHT)
+
+    def on_folds_of(self, folder: StudyFolder) -> Self:
+        """Take the stored folds: another scikit-learn may shuffle the same seed otherwise."""
+        task = replace(self.task, folds=folder.read_task().folds)
+        return replace(
+            self, task=task, nesting=self.nesting and stored_nesting(folder, self.nesting)
+        )
 
     def strategy(self, task: Task) -> Strategy:
         if self.grid is not None:
@@ -82,6 +93,10 @@ def _space_and_grid(settings: AnySettings) -> tuple[Space, list[Config] | None]:
         configs = (_config(family, gamma, *others) for gamma, family, *others in points)
         return Space(families, settings.scaling), list(dict.fromkeys(configs))
     space = Space(families, settings.scaling, settings.gamma, settings.C, settings.degree)
+    if unused := [
+        name for name in ("gamma", "degree") if getattr(settings, name) and name not in space.axes
+    ]:
+        warn(f"None of these kernels has a {' or a '.join(unused)}, so it is ignored.")
     return space, [_fixed(config) for config in settings.configs] or None
 
 

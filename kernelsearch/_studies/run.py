@@ -21,7 +21,7 @@ from kernelsearch._model.refit import Refit, fit_classifier
 from kernelsearch._record.folder import StudyFolder
 from kernelsearch._record.journal import Journal
 from kernelsearch._search.forecast import LEAST_ROWS, seconds_per_fold
-from kernelsearch._search.loop import DEFAULT_IN_FLIGHT, run_trials
+from kernelsearch._search.loop import run_trials
 from kernelsearch._search.workers import Threads, Workers
 from kernelsearch._selection.estimate import nested_estimate
 from kernelsearch._selection.ranking import choose
@@ -44,6 +44,7 @@ class Run:
         self.trials = folder.journal.resume()
         self._outer_outputs: list[NDArray[Any]] = []
         self._classifiers: dict[int, Classifier] = {}
+        self._has_refitted = False
 
     @property
     def n_remaining(self) -> int:
@@ -54,7 +55,7 @@ class Run:
         """Whether nothing was left undone for lack of time."""
         nesting = self._plan.nesting
         is_nested = nesting is None or len(self._outer_outputs) == len(nesting.inner)
-        return not self.n_remaining and is_nested and bool(self._classifiers)
+        return not self.n_remaining and is_nested and self._has_refitted
 
     def forecast(self) -> float | None:
         """Return the seconds that the remaining trials may take here, if the data is large."""
@@ -108,10 +109,14 @@ class Run:
         if plan.nesting and len(self._outer_outputs) == len(plan.nesting.inner):
             estimate = nested_estimate(plan.nesting.outer, self._outer_outputs)
             verdict = replace(verdict, estimate=estimate)
+        elif plan.nesting:
+            warn("The nested searches did not finish, so the estimate is the bootstrap one.")
         self._refit(verdict)
         if plan.test and self._classifiers:
             chosen = self._classifiers[verdict.chosen.number]
             verdict = replace(verdict, test=plan.test.score(chosen, plan.task.metric))
+        elif plan.test:
+            warn("There is no final model yet, so the test file was not scored.")
         write_results(self._folder, verdict)
         return verdict
 
@@ -132,7 +137,7 @@ class Run:
                 plan.strategy(task),
                 workers,
                 n_trials=plan.n_trials,
-                in_flight=getattr(plan.settings, "in_flight", DEFAULT_IN_FLIGHT),
+                in_flight=plan.in_flight,
                 recorded=trials,
                 should_stop=lambda: self._is_past(self._deadline),
             ):
@@ -156,11 +161,11 @@ class Run:
                 [*refit.futures, *fits.values()], self._deadline + _GRACE_SECONDS
             ):
                 return
-        self._classifiers = {number: fit.result() for number, fit in fits.items()}
+        self._has_refitted = True
         try:
-            write_model(
-                self._folder.model_file, refit.parts(typed_labels(verdict.task.dataset.classes))
-            )
+            self._classifiers = {number: fit.result() for number, fit in fits.items()}
+            labels = typed_labels(verdict.task.dataset.classes)
+            write_model(self._folder.model_file, refit.parts(labels))
         except KernelSearchError as error:
             warn(f"No model file was written. {error}")
 

@@ -21,6 +21,11 @@ from kernelsearch._svm.one_versus_one import Terms, add_decisions
 BLOCK = 512
 
 
+def pair_number(first: Any, second: Any, n_classes: int) -> Any:
+    """Return the position of two classes, the lower one first, in ``Machine.pairs``."""
+    return first * (2 * n_classes - first - 1) // 2 + second - first - 1
+
+
 @dataclass(frozen=True, eq=False)
 class Machine:
     """One-versus-one classifiers that share their support vectors.

@@ -20,6 +20,10 @@ class Cancelled(Exception):
     """The fit was told to stop."""
 
 
+class MemoryLimitError(KernelSearchError):
+    """The fit needs more memory than it was given, which says nothing about its parameters."""
+
+
 class KernelOverflowError(KernelSearchError):
     def __init__(self) -> None:
         super().__init__(
@@ -96,9 +100,10 @@ class Limits:
 
     def require(self, gram_bytes: int, who: str, remedy: str) -> None:
         if gram_bytes > self.cache_bytes:
-            raise KernelSearchError(
+            raise MemoryLimitError(
                 f"{who} needs the whole kernel matrix ({gram_bytes / 1e6:,.0f} MB), but a fit may "
-                f"hold {self.cache_bytes / 1e6:,.0f} MB. Allow more memory, or {remedy}."
+                f"hold {self.cache_bytes / 1e6:,.0f} MB. Allow more memory or fewer threads, "
+                f"or {remedy}."
             )
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -53,7 +54,7 @@ def test_the_same_command_resumes_and_other_settings_start_a_new_study(cli):
     assert "new study, 'heart-2'" in other.stderr
     assert "kernels was linear,gaussian" in other.stderr
     assert cli.json(*HEART, "--trials", 3)["study"] == "heart-2"
-    listed = {study["study"]: study["trials"] for study in cli.json("show")["studies"]}
+    listed = {s["study"]: sum(s["trials"].values()) for s in cli.json("show")["studies"]}
     assert listed == {"heart": 20, "at-once": 20, "heart-2": 3}
     assert "at-once" in cli("show").stdout
 
@@ -96,6 +97,7 @@ def test_a_named_study_refuses_other_settings_before_any_trial(cli, change, name
         (["typo.toml"], "Unknown setting 'trails'. Did you mean 'trials'?"),
         (["newer.toml"], "from a newer kernelsearch"),
         (["one.csv"], "pass it to --dataset"),
+        (["heart"], "pass it to --dataset"),
     ],
 )
 def test_bad_input_gets_one_message_and_leaves_no_study(cli, options, message):
@@ -113,8 +115,8 @@ def test_a_copied_study_goes_on_under_an_id_of_its_own(cli):
     first_id = original.read_header().id
     shutil.copytree(original.path, copy.path)
 
-    cli(*HEART, "--trials", 2, "--study", "copy")
     cli(*HEART, "--trials", 2, "--study", "heart")
+    cli(*HEART, "--trials", 2, "--study", "copy")
 
     assert copy.read_header().id != original.read_header().id == first_id
 
@@ -207,6 +209,31 @@ def test_nested_equals_the_estimator_under_cross_val_score(cli):
     assert cli.json("show", "heart")["estimate"] == result["estimate"]
 
 
+def test_a_resume_keeps_the_stored_folds_whatever_scikit_learn_now_shuffles(cli, monkeypatch):
+    command = (*HEART, "--kernels", "rbf", "--nested", 2, "--trials")
+    expected = cli.json(*command, 4, "--study", "whole")
+    cli(*command, 2)
+    monkeypatch.setattr(
+        "sklearn.model_selection.StratifiedKFold", lambda n, **options: StratifiedKFold(n)
+    )
+
+    assert cli.json(*command, 4) == expected | {"study": "heart"}
+    assert "last ran with --nested 2" in cli(*HEART, "--kernels", "rbf", "--trials", 4).stderr
+
+
+def test_too_little_memory_fails_no_trial_and_hides_no_verdict(cli):
+    write_table("many.csv", *blobs(1000))
+    command = ("optimize", "--dataset", "many.csv", "--solver", "sklearn", "--memory", "100MB")
+    command += ("--trials", 1, "--no-tracking")
+
+    assert "Allow more memory or fewer threads" in cli.error(*command, "--jobs", 16)
+    # Now a fold's kernel matrix fits, but not yet that of all rows.
+    run = cli(*command, "--jobs", 10)
+
+    assert "1 complete" in run.stdout
+    assert "No model file was written" in run.stderr
+
+
 def test_groups_reach_the_nested_folds(cli):
     X, y, groups = specimens()
     write_table("copies.csv", X, y, specimen=groups)
@@ -253,6 +280,12 @@ def test_help_imports_nothing_heavy():
         "assert not {'numpy', 'rich', 'pydantic', 'mlflow', 'optuna'} & set(sys.modules)"
     )
     assert b"--dataset" in subprocess.check_output([sys.executable, "-c", code])
+
+
+def test_a_legacy_output_encoding_is_no_crash(cli):
+    process = cli.start("kernels", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "cauchy_laplace" in process.communicate()[0]
+    assert process.returncode == 0
 
 
 def test_the_listings(cli):

@@ -26,8 +26,18 @@ def test_each_row_gets_a_label_and_the_labelled_ones_a_score(cli, model, workdir
     expected = load_model(model).predict(new)
     assert Path("labels.csv").read_text().splitlines() == ["prediction", *expected]
     assert (
-        f"40 labelled rows: accuracy {np.mean((expected == new['species'])[10:]):.1%}" in run.stderr
+        f"labelled rows (40): accuracy {np.mean((expected == new['species'])[10:]):.1%}"
+        in run.stderr
     )
+
+
+def test_an_empty_row_between_others_is_skipped_with_a_warning(cli, model, workdir):
+    Path("new.csv").write_text("length,colour,mass (g),site\n10,red,500,north\n,,,\n12,,,\n\n")
+
+    run = cli("predict", model, "new.csv")
+
+    assert len(run.stdout.splitlines()) == 1 + 2
+    assert "later rows move up: '3'." in run.stderr
 
 
 def test_failures_name_their_cause(cli, model, workdir):
@@ -38,6 +48,9 @@ def test_failures_name_their_cause(cli, model, workdir):
     assert "not a model file" in cli.error("predict", "new.csv", "new.csv")
     assert "no model file or study 'absent'" in cli.error("predict", "absent", "new.csv")
     assert "would be lost" in cli.error("predict", model, "whole.csv", "-o", "./whole.csv")
+    journal = model.with_name("trials.jsonl")
+    assert "would be lost" in cli.error("predict", model, "whole.csv", "-o", journal)
+    assert "writes no .xlsx" in cli.error("predict", model, "whole.csv", "-o", "out.xlsx")
     assert "absent/out.csv" in cli.error("predict", model, "whole.csv", "-o", "absent/out.csv")
 
 

@@ -84,6 +84,7 @@ def assert_is_the_table(data):
 
 
 @pytest.mark.parametrize("quirk", SAME)
+@pytest.mark.filterwarnings("ignore:Empty lines get no prediction")
 def test_quirk_reads_as_the_clean_file(write, quirk):
     path = write(SAME[quirk], "my.table.v1.2.csv.gz")
     data = load_table(path)

@@ -10,11 +10,13 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import (
     GroupKFold,
+    LeaveOneGroupOut,
     LeaveOneOut,
     ShuffleSplit,
     StratifiedKFold,
     TimeSeriesSplit,
     cross_val_score,
+    cross_validate,
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -92,6 +94,40 @@ def test_groups_reach_the_folds_and_the_estimate(cv):
     search = KernelSearchCV(n_trials=7, cv=cv).fit(*specimens())
     assert search.best_score_ < 0.75
     assert search.estimate_["low"] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cv": ShuffleSplit(2, random_state=0)}, "a group on both sides"),
+        ({"cv": LeaveOneGroupOut(), "scoring": "mcc"}, "mcc means nothing"),
+    ],
+)
+def test_folds_that_would_mislead_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        KernelSearchCV(**options).fit(*specimens())
+
+
+def test_groups_reach_a_search_that_is_nested_as_the_docs_say():
+    X, y, groups = specimens()
+    options = {"cv": GroupKFold(2), "groups": groups, "params": {"groups": groups}}
+    inner = cross_validate(KernelSearchCV(n_trials=7), X, y, return_estimator=True, **options)
+    assert all(search.estimate_["low"] < 0.6 for search in inner["estimator"])
+
+
+def test_a_pickled_search_does_not_carry_the_training_rows():
+    X, y = blobs()
+    assert X.tobytes() not in pickle.dumps(KernelSearchCV(n_trials=2).fit(X, y))
+
+
+def test_numbered_columns_are_matched_by_number_and_labels_may_be_objects():
+    X, y = blobs()
+    frame = pd.DataFrame(X * [1, 10, 100, 1000])
+    search = KernelSearchCV(n_trials=1).fit(frame, pd.Series(y, dtype=object))
+
+    assert_array_equal(search.predict(frame[[3, 2, 1, 0]]), search.predict(frame))
+    with pytest.raises(ValueError, match="y contains NaN"):
+        search.fit(frame, [np.nan, *map(str, y[1:])])
 
 
 def test_score_follows_scoring():

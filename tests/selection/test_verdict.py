@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import norm
 from sklearn.metrics import confusion_matrix
 
+from kernelsearch._errors import KernelSearchWarning
 from kernelsearch._evaluation.trial import Config, Trial
 from kernelsearch._selection.ranking import choose, front, rank, shortlist
 from kernelsearch._selection.verdict import judge
@@ -97,6 +98,37 @@ def test_groups_widen_the_interval_and_bring_the_estimate_to_chance():
     assert leaky.score > 0.95
     assert grouped.low < 0.5 < grouped.high
     assert grouped.high - grouped.low > 0.4
+
+
+@pytest.mark.filterwarnings("ignore:Some classes", "ignore:The classes")
+@pytest.mark.parametrize("n_rare", [1, 2])
+def test_a_class_that_most_folds_lack_still_counts_in_the_estimate(n_rare):
+    y = np.repeat([0, 1, 2], [50, 50, n_rare])
+    task = make_task(blobs(len(y))[0], y, metric="balanced_accuracy")
+    always_misses_it = made_up(task, 0, np.minimum(y, 1)[task.rows])
+
+    verdict = judge(task, [always_misses_it])
+
+    assert verdict.estimate.score == pytest.approx(2 / 3)
+    assert "some folds lack a class" in sentences(verdict)[0]
+
+
+def test_a_class_of_few_groups_is_named_and_does_not_sink_a_perfect_mcc():
+    groups = np.arange(16).repeat(6)
+    with pytest.warns(KernelSearchWarning, match=r"fewer groups than the 5 folds: '1' \(3\)"):
+        task = make_task(blobs(96)[0], (groups < 3) * 1, groups, metric="mcc")
+
+    perfect = made_up(task, 0, task.dataset.y[task.rows])
+
+    assert judge(task, [perfect]).estimate.low == pytest.approx(1)
+
+
+def test_the_luckiest_of_many_guesses_does_not_clearly_beat_the_majority_class(task):
+    rng = np.random.default_rng(0)
+    verdict = judge(task, [made_up(task, n, rng.integers(2, size=400)) for n in range(300)])
+
+    assert verdict.best.cv_score > 0.56
+    assert verdict.majority_gap.high > 0.03
 
 
 def test_the_comparison_is_a_paired_interval_with_bonferronis_correction(task):

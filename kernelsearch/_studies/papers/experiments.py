@@ -11,7 +11,7 @@ from kernelsearch._errors import unknown_name
 from kernelsearch._evaluation.aggregate import Candidate, aggregate
 from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.trial import Trial
-from kernelsearch._search.loop import DEFAULT_IN_FLIGHT, run_trials
+from kernelsearch._search.loop import run_trials
 from kernelsearch._search.workers import Threads
 from kernelsearch._selection.verdict import require_ranked
 from kernelsearch._studies.nested import Nesting
@@ -31,10 +31,9 @@ def read_paper(name: str, datasets: Sequence[str] = ()) -> dict[str, Any]:
 
 
 def trials_of(plan: Plan, task: Task) -> list[Trial]:
-    in_flight = getattr(plan.settings, "in_flight", DEFAULT_IN_FLIGHT)
     with closing(Threads(task, jobs=plan.settings.jobs)) as threads:
         trials = run_trials(
-            task, plan.strategy(task), threads, n_trials=plan.n_trials, in_flight=in_flight
+            task, plan.strategy(task), threads, n_trials=plan.n_trials, in_flight=plan.in_flight
         )
         return sorted(trials, key=lambda trial: trial.number)
 

@@ -1,0 +1,99 @@
+"""Nothing that a release offered may go or change, and nothing becomes public by accident."""
+
+import inspect
+import json
+from pathlib import Path
+
+import click
+import pytest
+
+import kernelsearch
+from kernelsearch._cli import cli as group
+from kernelsearch._record.settings import KINDS
+from tests.support import blobs, write_table
+
+SNAPSHOT = Path(__file__).with_name("surface.json")
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    return [
+        ("*" if p.kind == p.KEYWORD_ONLY else "")
+        + p.name
+        + ("" if p.default is p.empty else f"={p.default!r}")
+        for p in parameters
+    ]
+
+
+def members(instance):
+    """Return the public attributes and methods, without those that scikit-learn adds."""
+    own = {**vars(type(instance)), **vars(instance)}
+    return {
+        name: signature(getattr(instance, name)) if inspect.isfunction(value) else None
+        for name, value in sorted(own.items())
+        if not name.startswith(("_", "set_"))
+    }
+
+
+def key_paths(value, prefix=""):
+    if isinstance(value, list):
+        return {path for item in value for path in key_paths(item, prefix)}
+    if not isinstance(value, dict) or prefix.endswith(("classes.", "recall.", "ignored.")):
+        return set()
+    return {p for key, x in value.items() for p in {prefix + key, *key_paths(x, f"{prefix}{key}.")}}
+
+
+def python_surface():
+    search = kernelsearch.KernelSearchCV(n_trials=1, cv=2).fit(*kernelsearch.load_dataset("heart"))
+    search.save_model("model.npz")
+    names = [name for name in kernelsearch.__all__ if name != "__version__"]
+    return {
+        "names": {name: signature(getattr(kernelsearch, name)) for name in names},
+        "modules": [p.name for p in Path(kernelsearch.__file__).parent.glob("[!_]*")],
+        "KernelSearchCV": members(search),
+        "KernelSVC": members(search.best_estimator_["svc"]),
+        "KernelFamily": members(kernelsearch.KernelFamily("name", "dot", abs)),
+        "model": members(kernelsearch.load_model("model.npz")),
+        "results": [list(getattr(search, n)) for n in ("cv_results_", "best_params_", "estimate_")],
+    }
+
+
+def surface(cli):
+    data = write_table("data.csv", *blobs())
+    result = cli.json("optimize", "--dataset", data, "--test", data, "--trials", 3, "--no-tracking")
+    outputs = {"optimize": result, "export": json.loads(cli("export", "data").stdout)}
+    outputs |= {name: cli.json(name) for name in ("show", "datasets", "kernels")}
+    return {
+        "python": python_surface(),
+        "commands": {
+            name: [
+                " ".join(
+                    p.opts
+                    + p.secondary_opts
+                    + list(p.type.choices if isinstance(p.type, click.Choice) else ())
+                )
+                for p in command.params
+            ]
+            for name, command in group.commands.items()
+        },
+        "settings": {
+            kind: {name: repr(field.default) for name, field in settings.model_fields.items()}
+            for kind, settings in KINDS.items()
+        },
+        "json": {name: sorted(key_paths(output)) for name, output in outputs.items()},
+        "csv": {
+            "export": cli("export", "data", "--format", "csv").stdout.splitlines()[0],
+            "predict": cli("predict", "data", data, "--proba").stdout.splitlines()[0],
+        },
+    }
+
+
+@pytest.mark.usefixtures("workdir", "no_report")
+def test_the_public_surface_is_that_of_the_snapshot(cli):
+    assert surface(cli) == json.loads(SNAPSHOT.read_text())
+
+
+@pytest.mark.parametrize(("command", "kind"), [("optimize", "search"), ("sweep", "sweep")])
+def test_every_option_is_a_key_of_the_study_file(command, kind):
+    options = {parameter.name for parameter in group.commands[command].params}
+    assert options - {"file", "as_json"} == set(KINDS[kind].model_fields) - {"configs"}

@@ -5,7 +5,6 @@ search's default ranges, and every solver gets the same draws. Times are CPU tim
 summed over the draws; they leave out compilation, and nothing is kept from one fit to the next.
 """
 
-import argparse
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -22,6 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from benchmarks.tables import print_header, print_row
 from kernelsearch._data.named import load_dataset
 from kernelsearch._kernels.builtin import FAMILIES
 from kernelsearch._kernels.distances import pairwise, typical
@@ -128,16 +128,6 @@ def _compare(our: Outcome, peer: Outcome) -> tuple[float, float]:
     return peer.seconds / our.seconds, float(np.mean(our.predictions == peer.predictions))
 
 
-def _print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def _print_header(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
-    _print_row(*columns)
-    _print_row("---", *["---:"] * (len(columns) - 1))
-
-
 def gaussian_table(names: Sequence[str]) -> None:
     peers: dict[str, Any] = {"`SVC`": SVC}
     if find_spec("sklearnex"):
@@ -145,7 +135,7 @@ def gaussian_table(names: Sequence[str]) -> None:
 
         peers["scikit-learn-intelex"] = partial(IntelSVC, n_jobs=1)
     columns = [column for peer in peers for column in (f"Speed ÷ {peer}", "Same predictions")]
-    _print_header("Gaussian kernel, one fit", "Data", "Draws", "Our mean time", *columns)
+    print_header("Gaussian kernel, one fit", "Data", "Draws", "Our mean time", *columns)
     family, speeds = find_family("gaussian"), {}
     for name in names:
         n_draws = FEW_DRAWS if name == "letter" else DRAWS
@@ -156,19 +146,19 @@ def gaussian_table(names: Sequence[str]) -> None:
         ]
         speeds[name] = [speed for speed, _ in results]
         cells = [cell for speed, same in results for cell in (f"{speed:.1f}×", f"{same:.2%}")]
-        _print_row(name, n_draws, f"{our.seconds / n_draws * 1000:.1f} ms", *cells)
+        print_row(name, n_draws, f"{our.seconds / n_draws * 1000:.1f} ms", *cells)
     for label, group in {"all": names, ", ".join(FOUR_SETS): FOUR_SETS}.items():
         if set(group) <= set(names):
             means = map(geometric_mean, zip(*(speeds[name] for name in group), strict=True))
             cells = [cell for mean in means for cell in (f"**{mean:.1f}×**", "")]
-            _print_row(f"Geometric mean: {label}", "", "", *cells)
+            print_row(f"Geometric mean: {label}", "", "", *cells)
     if len(peers) == 1:
         print("\nscikit-learn-intelex is not installed, so it was left out.")
 
 
 def callable_table(names: Sequence[str]) -> None:
     title = f"Other kernels, one fit: speed ÷ `SVC` with a callable, {FEW_DRAWS} draws a cell"
-    _print_header(title, "Kernel", *names, "Geometric mean", "Same predictions")
+    print_header(title, "Kernel", *names, "Geometric mean", "Same predictions")
     for family in FAMILIES:
         if family.name == "gaussian":
             continue
@@ -180,7 +170,7 @@ def callable_table(names: Sequence[str]) -> None:
         ]
         speeds, shares = zip(*results, strict=True)
         cells = [f"{speed:.1f}×" for speed in speeds]
-        _print_row(
+        print_row(
             family.name, *cells, f"**{geometric_mean(speeds):.1f}×**", f"{np.mean(shares):.2%}"
         )
 
@@ -189,9 +179,3 @@ def run(quick: bool) -> None:
     with threadpool_limits(1):
         gaussian_table(QUICK_SETS if quick else SETS)
         callable_table(QUICK_SETS if quick else CALLABLE_SETS)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Time single fits beside SVC.")
-    parser.add_argument("--quick", action="store_true", help="use only the two smallest sets")
-    run(parser.parse_args().quick)

@@ -28,7 +28,8 @@ def find_table(
     A row that has ``expected`` name keys is the header. Otherwise ``header`` says whether there
     is one, and None asks for a guess.
     """
-    lines, rows, empty = [], [], []
+    lines, rows = [], []
+    empty: list[int] = []
     for line, row in numbered_rows:
         if "".join(row).strip():
             lines.append(line)

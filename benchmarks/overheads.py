@@ -1,10 +1,12 @@
 """What the diagnostics cost, what pruning saves, and what a second core adds."""
 
 import time
+from statistics import median
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import psutil
 
 from benchmarks.peers import ours
 from benchmarks.per_search import SETS
@@ -12,12 +14,26 @@ from benchmarks.tables import print_header, print_row
 from kernelsearch import load_dataset
 from kernelsearch._evaluation.evaluator import Evaluator
 
+_RUNS = 5
+
 
 def _timed(name: str, **options: Any) -> tuple[float, Any]:
     X, y = load_dataset(name)
     started = time.perf_counter()
     search = ours(X, y, **options)
     return time.perf_counter() - started, search
+
+
+def _gain_from_second_core(name: str) -> float:
+    """One job alone would still use two cores, since the sampler has a thread of its own."""
+    process, gains = psutil.Process(), []
+    cores = process.cpu_affinity()
+    for _ in range(_RUNS):
+        process.cpu_affinity(cores[:1])
+        alone = _timed(name, n_jobs=1)[0]
+        process.cpu_affinity(cores)
+        gains.append(alone / _timed(name)[0])
+    return median(gains)
 
 
 def _share_of_diagnostics(name: str) -> float:
@@ -56,7 +72,7 @@ def run(quick: bool) -> None:
         print_row(
             name,
             f"{_share_of_diagnostics(name):.1%}",
-            f"{_timed(name, n_jobs=1)[0] / seconds:.2f}×",
+            f"{_gain_from_second_core(name):.2f}×",
             (pruned.cv_results_["state"] == "pruned").sum(),
             f"{unpruned_seconds / seconds:.2f}×",
             f"{100 * (pruned.best_score_ - unpruned.best_score_):+.2f}",

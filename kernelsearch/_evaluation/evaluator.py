@@ -110,11 +110,17 @@ class Evaluator:
         train = fold.train
         if fit.margins is None:
             return self.outputs(fit.machine, train.X, fold.classes)
-        if len(fold.classes) == 2:
-            scores = np.where(train.y == 1, fit.margins, -fit.margins)
+        n_rivals = len(fold.classes) - 1
+        if n_rivals == 1:
+            scores = np.where(train.y == 1, 1, -1) * fit.margins[:, 0]
             return scores if self.task.metric.needs_decisions else fold.classes[1 * (scores >= 0)]
         # A row whose class wins all of its own pairs has won the vote.
-        outputs, doubtful = fold.classes[train.y], fit.margins <= 0
+        wins = (fit.margins > 0) @ np.ones(n_rivals)
+        outputs, doubtful = fold.classes[train.y], wins < n_rivals
+        if self.task.metric.counts_only_hits:
+            # A winner needs more than the mean of the votes, or else a tie of all to go its way.
+            lost = 2 * wins < n_rivals + (train.y > 0)
+            outputs[lost], doubtful = fold.classes[train.y[lost] - 1], doubtful & ~lost
         if doubtful.any():
             outputs[doubtful] = self.outputs(fit.machine, train.X[doubtful], fold.classes)
         return outputs

@@ -45,6 +45,8 @@ class CountMetric:
     name: str
     from_counts: Callable[[Array, Array, Array], Array]
     weighs_classes_equally: bool = True
+    # Whether it is all the same which wrong class a row was given.
+    counts_only_hits: bool = False
     needs_decisions = False
 
     @property
@@ -91,6 +93,7 @@ class RocAuc:
 
     name = sklearn_name = "roc_auc"
     needs_decisions = weighs_classes_equally = True
+    counts_only_hits = False
 
     def score(self, y: Array, outputs: Array) -> float:
         return float(self.row_merits(y, outputs)[y == 1].sum())
@@ -127,8 +130,8 @@ def _rank_range(ordered: Array, values: Array) -> tuple[Array, Array]:
 
 Metric = CountMetric | RocAuc
 _ALL: tuple[Metric, ...] = (
-    CountMetric("accuracy", _accuracy, weighs_classes_equally=False),
-    CountMetric("balanced_accuracy", _balanced_accuracy),
+    CountMetric("accuracy", _accuracy, weighs_classes_equally=False, counts_only_hits=True),
+    CountMetric("balanced_accuracy", _balanced_accuracy, counts_only_hits=True),
     CountMetric("f1_macro", _f1_macro),
     CountMetric("mcc", _mcc),
     RocAuc(),

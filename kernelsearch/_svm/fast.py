@@ -45,7 +45,7 @@ def fit_fast(train: TrainingSet, kernel: Kernel, costs: NDArray[np.float64], lim
     formula = assemble(kernel, allow_single=rounding < limits.tol / 10)
     diagonal = diagonal - offset
     rows, compact = _kernel_rows(train, kernel, formula, offset, limits)
-    coefficients, margins = np.zeros((n_rows, n_classes - 1)), np.full(n_rows, np.inf)
+    coefficients, margins = np.zeros((n_rows, n_classes - 1)), np.zeros((n_rows, n_classes - 1))
     intercepts, n_iter = np.zeros(n_pairs), np.zeros(n_pairs, np.intp)
     status = train_pairs(
         rows,

@@ -40,7 +40,7 @@ def train_pairs(
 ) -> int:
     """Fill the last four arrays, and return the worst status.
 
-    ``margins`` is each row's least decision value in favour of its own class.
+    ``margins`` is laid out like ``coefficients``, and holds decisions in favour of a row's class.
     """
     worst, pair = CONVERGED, 0
     for first in range(len(costs)):
@@ -64,8 +64,9 @@ def train_pairs(
                 return status
             for t in range(n):
                 row, sign = rows.members[t], 1.0 if t < n_first else -1.0
-                coefficients[row, second - 1 if t < n_first else first] = dual.beta[t]
-                margins[row] = min(margins[row], 1.0 - sign * (dual.gradient[t] - intercept))
+                column = second - 1 if t < n_first else first
+                coefficients[row, column] = dual.beta[t]
+                margins[row, column] = 1.0 - sign * (dual.gradient[t] - intercept)
             intercepts[pair] = intercept
             worst = max(worst, status)
             pair += 1

@@ -112,7 +112,7 @@ class Fit:
     """A machine, and how its training went.
 
     ``support`` indexes the sorted training rows. ``margins``, if the solver has them for free,
-    are each training row's least decision value in favour of its own class.
+    are each training row's decisions in favour of its own class, against each other class.
     """
 
     machine: Machine

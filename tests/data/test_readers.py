@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 import zipfile
+from contextlib import nullcontext
 
 import numpy as np
 import openpyxl
@@ -84,14 +85,15 @@ def assert_is_the_table(data):
 
 
 @pytest.mark.parametrize("quirk", SAME)
-@pytest.mark.filterwarnings("ignore:Empty lines get no prediction")
 def test_quirk_reads_as_the_clean_file(write, quirk):
     path = write(SAME[quirk], "my.table.v1.2.csv.gz")
     data = load_table(path)
     assert_is_the_table(data)
     assert [column.name for column in data.schema.columns] == ["x", "n", "colour"]
     assert (data.name, data.target) == ("my.table.v1.2", "kind")
-    assert_array_equal(read_rows(path, data.schema, "kind")[0], data.X)
+    moved_up = pytest.warns(KernelSearchWarning, match="Empty lines get no prediction")
+    with moved_up if quirk == "empty rows" else nullcontext():
+        assert_array_equal(read_rows(path, data.schema, "kind")[0], data.X)
 
 
 NOTED = {

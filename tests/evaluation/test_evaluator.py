@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn import metrics
 from sklearn.model_selection import cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -43,6 +44,21 @@ def test_fold_scores_and_diagnostics_equal_scikit_learns(metric, n_classes, clas
         assert result.score == pytest.approx(expected["test_score"][fold], abs=0.003)
         assert result.diagnostics["train_gap"] == pytest.approx(gap, abs=0.01)
         assert result.diagnostics["sv_fraction"] == pytest.approx(n_support / len(train), abs=0.02)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy", "f1_macro"])
+@pytest.mark.parametrize("n_classes", [2, 3, 4, 5])
+def test_the_training_score_is_that_of_predicting_every_row(metric, n_classes):
+    # Random labels give many tied votes.
+    X, y = np.random.default_rng(0).normal(size=(600, 4)), np.arange(600) % n_classes
+    evaluator = Evaluator(make_task(X, y, metric=metric), memory=10**9, n_threads=1)
+    fold = evaluator.prepare(0, "standard")
+    fit = evaluator.train(fold.train, Kernel(find_family("rbf"), 0.3), 1.0)
+
+    scorer = getattr(metrics, metric.removesuffix("_macro") + "_score")
+    options = {"average": "macro"} if metric == "f1_macro" else {}
+    expected = scorer(fold.train.y, fit.machine.predict(fold.train.X), **options)
+    assert evaluator.diagnose(fit, fold, 0.0)["train_gap"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("scaling", ["standard", "minmax"])

@@ -116,13 +116,13 @@ def test_distances_far_from_the_origin_keep_their_digits(blobs, fit):
     assert_allclose(far.decisions(X + 1e8), near.decisions(X), atol=DECISION_ATOL)
 
 
-def test_margins_are_the_least_decisions_for_the_own_class(blobs, fit):
+def test_margins_are_the_decisions_for_the_own_class(blobs, fit):
     train, _ = blobs(200, 4)
     result = fit(train, GAUSSIAN, 10.0)
     decisions, (first, second) = result.machine.decisions(train.X), result.machine.pairs
     own = train.y[:, None]
     in_favour = np.select([own == first, own == second], [decisions, -decisions], np.inf)
-    assert_allclose(result.margins, in_favour.min(axis=1), atol=DECISION_ATOL)
+    assert_allclose(result.margins.ravel(), in_favour[np.isfinite(in_favour)], atol=DECISION_ATOL)
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

@@ -33,8 +33,6 @@ from kernelsearch._svm.solvers import solve
 
 SETS = ("cmc", "segment", "dna", "waveform", "satimage", "pendigits", "letter")
 FOUR_SETS = ("cmc", "segment", "dna", "satimage")
-# On letter a callable's kernel matrix takes gigabytes.
-CALLABLE_SETS = SETS[:-1]
 QUICK_SETS = SETS[:2]
 # Fewer where SVC would take minutes.
 DRAWS, FEW_DRAWS = 8, 4
@@ -178,4 +176,4 @@ def callable_table(names: Sequence[str]) -> None:
 def run(quick: bool) -> None:
     with threadpool_limits(1):
         gaussian_table(QUICK_SETS if quick else SETS)
-        callable_table(QUICK_SETS if quick else CALLABLE_SETS)
+        callable_table(QUICK_SETS if quick else SETS)

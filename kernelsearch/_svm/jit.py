@@ -2,7 +2,9 @@
 
 import ctypes
 import math
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 from kernelsearch._svm.lanes import SINGLE_LANES
 
 _CACHE_LINE = 64
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
@@ -25,6 +28,8 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
         "error_model": "numpy",
         "fastmath": {"contract", "nsz"},
     }
+    # numba names a cache after the function, and would not see changes in the files that it calls.
+    function.__qualname__ += f"_{_SOURCES:08x}"
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # Neither the installation nor the user's cache is writable.

@@ -12,6 +12,7 @@ from kernelsearch._errors import needing_extra
 from kernelsearch._record.folder import StudyFolder
 from kernelsearch._selection.ranking import rank
 from kernelsearch._selection.verdict import judge
+from kernelsearch._selection.wording import counted
 from kernelsearch._studies.catalogue import check_name, claim_study
 from kernelsearch._studies.definition import allow_imports_from, read_settings
 from kernelsearch._studies.plan import Plan, plan_study
@@ -83,19 +84,20 @@ def _run(run: Run, plan: Plan, folder: StudyFolder, *, as_json: bool) -> bool:
         trials = folder.journal.read()
         if verdict is None and rank(trials):
             print_results(folder, judge(plan.task, trials, plan.settings.select), as_json=as_json)
-        note(f"Stopped after {len(trials)} trials. The same command resumes the study.")
+        note(f"Stopped after {counted(len(trials), 'trial')}. The same command resumes the study.")
         raise
     if not as_json:
         print_next_steps(folder)
     if not run.is_whole:
-        note(f"Time ran out after {len(run.trials)} trials. The same command resumes the study.")
+        done = counted(len(run.trials), "trial")
+        note(f"Time ran out after {done}. The same command resumes the study.")
     return run.is_whole
 
 
 def _search(run: Run, plan: Plan, folder: StudyFolder) -> None:
     done = f", {len(run.trials)} of them done before" if run.trials else ""
     n_folds = f"{plan.settings.repeats} × " * (plan.settings.repeats > 1) + str(plan.settings.folds)
-    note(f"Study {folder.name!r}: {plan.n_trials} trials{done}, on {n_folds} folds.")
+    note(f"Study {folder.name!r}: {counted(plan.n_trials, 'trial')}{done}, on {n_folds} folds.")
     seconds = run.forecast()
     if seconds and seconds > _LONG_SECONDS:
         note(

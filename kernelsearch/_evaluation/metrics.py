@@ -152,7 +152,7 @@ def predicted_classes(metric: Metric, outputs: Array) -> NDArray[np.intp]:
 
 def format_score(metric: Metric, score: float) -> str:
     is_share = metric.name in ("accuracy", "balanced_accuracy")
-    return f"{score:.1%}" if is_share else f"{score:.3f}"
+    return f"{score:z.1%}" if is_share else f"{score:z.3f}"
 
 
 def format_difference(metric: Metric, difference: float) -> str:

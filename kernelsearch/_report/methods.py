@@ -8,7 +8,7 @@ from kernelsearch._data.named import NAMED_SETS
 from kernelsearch._record.folder import Header
 from kernelsearch._selection.estimate import LEVEL, METHOD_TITLES
 from kernelsearch._selection.verdict import Verdict
-from kernelsearch._selection.wording import headline
+from kernelsearch._selection.wording import counted, headline
 
 # How each method of ``METHOD_TITLES`` goes on, after "We estimated the score on new data by ...".
 _ESTIMATES = {
@@ -60,7 +60,7 @@ def _data(header: Header, verdict: Verdict) -> Iterable[str]:
     yield (
         f"We trained support vector classifiers (Cortes and Vapnik, 1995) on {dataset.name}"
         f"{f' ({named.credit})' if named else ''}, with {len(dataset.y):,} rows, "
-        f"{_counted(len(dataset.schema.columns), 'feature')} and {len(dataset.classes)} classes"
+        f"{counted(len(dataset.schema.columns), 'feature')} and {len(dataset.classes)} classes"
         f"{', by one-versus-one voting' if len(dataset.classes) > 2 else ''}."
     )
     if header.settings.class_weight:
@@ -96,9 +96,9 @@ def _search(header: Header, verdict: Verdict) -> Iterable[str]:
     names = list(dict.fromkeys(trial.config.kernel for trial in trials))
     spans = [span for name in ("gamma", "degree", "C") if (span := _span(verdict, name))]
     yield (
-        f"We tried {_counted(len(trials), 'configuration')}"
+        f"We tried {counted(len(trials), 'configuration')}"
         f"{'' if n_steered else ', fixed in advance,'} with "
-        f"{_counted(len(names), 'kernel')} ({', '.join(names)}), covering {'; '.join(spans)}."
+        f"{counted(len(names), 'kernel')} ({', '.join(names)}), covering {'; '.join(spans)}."
     )
     if n_steered:
         yield (
@@ -172,7 +172,3 @@ def _software(header: Header, verdict: Verdict) -> Iterable[str]:
 
 def _units(verdict: Verdict) -> str:
     return "rows" if verdict.task.dataset.groups is None else "groups"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

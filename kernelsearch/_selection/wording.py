@@ -115,3 +115,7 @@ def _on_recall(verdict: Verdict) -> str | None:
 
 def _listed(names: Sequence[str], conjunction: str) -> str:
     return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if names[1:] else names[0]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -102,8 +102,8 @@ dual_coef_, intercept_, n_iter_, fit_status_
         fit = self._solve(train, self._kernel_for(rows), self.C * weights)
         if not fit.converged:
             warnings.warn(
-                f"The solver did not converge in {self.max_iter:,} steps, or lost its "
-                "precision. Scale the features, lower C, or raise max_iter.",
+                f"The solver did not converge: it ran out of steps (max_iter={self.max_iter}) "
+                "or of precision. Scale the features, lower C, or allow more steps.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

@@ -45,7 +45,7 @@ def test_a_custom_kernel_works_inside_pipelines_and_wrappers():
 
 
 def test_the_iteration_cap_is_reported():
-    with pytest.warns(ConvergenceWarning, match="did not converge in 3 steps"):
+    with pytest.warns(ConvergenceWarning, match="did not converge.*max_iter=3"):
         assert KernelSVC(max_iter=3).fit(*blobs()).fit_status_ == 1
 
 
@@ -64,7 +64,15 @@ def test_bad_parameters_are_named(parameters, message):
         KernelSVC(**parameters).fit(*blobs())
 
 
-def test_ctrl_c_ends_a_fit_that_would_take_hours(wait_until):
+@pytest.fixture
+def ctrl_c_raises():
+    """A test run that a script starts in the background inherits an ignored SIGINT."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_ends_a_long_fit(ctrl_c_raises, wait_until):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(3000, 5)), rng.integers(2, size=3000)
     KernelSVC().fit(X[:20], y[:20])

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from contextlib import closing
@@ -21,10 +22,11 @@ def cluster(free_port, tmp_path_factory):
     common += ["--dashboard-address", "127.0.0.1:0"]
     commands = [["scheduler", "--port", str(port), *common]]
     commands += 2 * [["worker", address, "--nthreads", "1", "--no-nanny", *common]]
+    # If the killed worker holds a result, the scheduler calls it for this long: by default, 30 s.
+    environment = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "5s"}
+    options = {"cwd": folder, "env": environment, "stderr": subprocess.DEVNULL}
     processes = [
-        subprocess.Popen(
-            [sys.executable, "-m", "dask", *command], cwd=folder, stderr=subprocess.DEVNULL
-        )
+        subprocess.Popen([sys.executable, "-m", "dask", *command], **options)
         for command in commands
     ]
     try:

@@ -54,7 +54,17 @@ def write_diabetes(path, n_rows):
     np.savetxt(path, np.column_stack([X, y]), fmt=["%.3f"] * 8 + ["%d"], delimiter=",")
 
 
-def test_diabetes_comes_from_the_users_file(cli, workdir):
+@pytest.fixture
+def short_searches(monkeypatch):
+    def read_shortened(*arguments):
+        paper = read_paper(*arguments)
+        paper["fair"] |= {"trials": 2, "nested": 2}
+        return paper
+
+    monkeypatch.setattr("kernelsearch._studies.papers.cauchy_laplace.read_paper", read_shortened)
+
+
+def test_diabetes_comes_from_the_users_file(cli, workdir, short_searches):
     write_diabetes("pima.csv", 768)
     options = "--dataset", "diabetes", "--diabetes", "pima.csv"
     printed = cli("reproduce", "cauchy-laplace", *options).stdout

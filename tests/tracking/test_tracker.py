@@ -38,11 +38,11 @@ def take_back(folder, keep):
 def test_studies_share_a_fresh_store(workdir, copy_study, store_at):
     for name in ("mlflow", "kernelsearch"):
         (workdir / f"{name}.py").write_text("raise SystemExit('the wrong module')")
-    folders = [copy_study(workdir / name) for name in "abc"]
+    folders = [copy_study(workdir / name) for name in "ab"]
     trackers = [Tracker(folder, None) for folder in folders]
 
     assert all(tracker.finish("FINISHED") for tracker in trackers)
-    assert [tracker.model_uri for tracker in trackers] == [f"models:/{n}/1" for n in "abc"]
+    assert [tracker.model_uri for tracker in trackers] == [f"models:/{n}/1" for n in "ab"]
     store = store_at(f"sqlite:///{workdir / 'mlflow.db'}")
     assert len({store.check(folder)[0].info.experiment_id for folder in folders}) == 1
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
+from scipy.stats import sem
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.pipeline import make_pipeline
@@ -16,8 +17,8 @@ from kernelsearch import load_dataset
 from kernelsearch._data.named import NAMED_SETS
 
 SETS = [name for name, named_set in NAMED_SETS.items() if named_set.rows <= 3500]
-# A small set's score depends much on the split, so it gets several.
-_SMALL_ROWS, _REPEATS_IF_SMALL = 500, 5
+# The split alone moves a score by more than the searches differ, the more so on a small set.
+_SMALL_ROWS, _REPEATS_IF_SMALL, _REPEATS = 500, 15, 3
 
 
 def grid_on_shared_kernels(X: Any, y: Any) -> Any:
@@ -38,7 +39,7 @@ def grid_on_shared_kernels(X: Any, y: Any) -> Any:
 
 def outer_scores(search: Any, name: str, quick: bool = False) -> Any:
     X, y = (part.to_numpy() for part in load_dataset(name))
-    repeats = _REPEATS_IF_SMALL if len(y) < _SMALL_ROWS and not quick else 1
+    repeats = 1 if quick else _REPEATS_IF_SMALL if len(y) < _SMALL_ROWS else _REPEATS
     folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=1).split(X, y)
     return np.array([search(X[a], y[a]).score(X[b], y[b]) for a, b in folds])
 
@@ -46,9 +47,12 @@ def outer_scores(search: Any, name: str, quick: bool = False) -> Any:
 def run(quick: bool) -> None:
     columns = "Data", "Outer folds", "`KernelSearchCV`", "Grid", "Difference, points"
     print_header("Accuracy on outer folds", *columns)
-    leads = []
+    leads, errors = [], []
     for name in ["heart", "zoo"] if quick else SETS:
         our, their = (outer_scores(s, name, quick) for s in (ours, grid_on_shared_kernels))
         leads.append(100 * (our - their).mean())
-        print_row(name, len(our), f"{our.mean():.2%}", f"{their.mean():.2%}", f"{leads[-1]:+.2f}")
-    print_row("Mean", "", "", "", f"**{np.mean(leads):+.2f}**")
+        errors.append(100 * sem(our - their))
+        lead = f"{leads[-1]:+z.2f} ± {errors[-1]:.2f}"
+        print_row(name, len(our), f"{our.mean():.2%}", f"{their.mean():.2%}", lead)
+    error = np.linalg.norm(errors) / len(errors)
+    print_row("Mean", "", "", "", f"**{np.mean(leads):+.2f} ± {error:.2f}**")

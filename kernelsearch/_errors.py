@@ -3,9 +3,21 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 _NAMES_LISTED = 20
+# The settings that the estimators call what scikit-learn does.
+_PYTHON_NAMES = {
+    "trials": "n_trials",
+    "folds": "cv",
+    "metric": "scoring",
+    "seed": "random_state",
+    "jobs": "n_jobs",
+    "weights": "sample_weight",
+}
+_is_command = ContextVar("is_command", default=False)
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class KernelSearchError(ValueError):
@@ -17,7 +29,50 @@ class KernelSearchWarning(UserWarning):
 
 
 def warn(message: str) -> None:
+    """Warn about the data or the validity of a score. A study's summary lists these."""
+    collected = _collected.get()
+    if collected is not None and message not in collected:
+        collected.append(message)
     warnings.warn(message, KernelSearchWarning, stacklevel=3)
+
+
+def notify(message: str) -> None:
+    """Warn about this run alone, such as of a server that is down."""
+    warnings.warn(message, KernelSearchWarning, stacklevel=3)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Yield a list that gains each message of ``warn``, whatever the warning filters say."""
+    collected: list[str] = []
+    token = _collected.set(collected)
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
+
+
+@contextmanager
+def speaking_as_command() -> Iterator[None]:
+    """Make messages name flags. Otherwise they name the estimators' parameters."""
+    token = _is_command.set(True)
+    try:
+        yield
+    finally:
+        _is_command.reset(token)
+
+
+def phrase(*, command: str, python: str) -> str:
+    """Return the words that suit the front end in use."""
+    return command if _is_command.get() else python
+
+
+def option(setting: str, value: object = None) -> str:
+    """Return a setting as its user would type it: ``--trials 5``, or ``n_trials=5``."""
+    flag, parameter = f"--{setting.replace('_', '-')}", _PYTHON_NAMES.get(setting, setting)
+    if value is None:
+        return phrase(command=flag, python=parameter)
+    return phrase(command=f"{flag} {value}", python=f"{parameter}={value!r}")
 
 
 @contextmanager

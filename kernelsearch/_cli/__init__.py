@@ -15,7 +15,7 @@ from kernelsearch import __version__
 from kernelsearch._cli import export, listings, optimize, predict, reproduce, show, sweep, ui
 from kernelsearch._cli.messages import fail, show_warning
 from kernelsearch._cli.signals import Interrupted, handle_signals
-from kernelsearch._errors import KernelSearchError, KernelSearchWarning
+from kernelsearch._errors import KernelSearchError, KernelSearchWarning, speaking_as_command
 
 
 class _InOrder(click.Group):
@@ -24,7 +24,10 @@ class _InOrder(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings(action="default", category=KernelSearchWarning):
+            with (
+                speaking_as_command(),
+                warnings.catch_warnings(action="default", category=KernelSearchWarning),
+            ):
                 warnings.showwarning = show_warning
                 return super().invoke(ctx)
         except Interrupted as interruption:

@@ -24,11 +24,11 @@ _NAMES_SHOWN = 12
 def describe_dataset(dataset: Dataset) -> str:
     columns = dataset.schema.columns
     parts = {
-        "classes": [f"{label} ({count:,})" for label, count in dataset.class_counts.items()],
+        "classes": [f"{label} ({count:,})" for label, count in dataset.target.counts.items()],
         "numeric": [column.name for column in columns if column.categories is None],
         "categorical": [column.name for column in columns if column.categories is not None],
     }
-    lines = [f"{dataset.name}: {len(dataset.y):,} rows, target {dataset.target!r}"]
+    lines = [f"{dataset.name}: {len(dataset.target.values):,} rows, target {dataset.target.name!r}"]
     lines += [f"  {len(names)} {kind}: {_some(names)}" for kind, names in parts.items() if names]
     if dataset.groups is not None:
         lines.append(f"  {dataset.groups.max() + 1:,} groups")

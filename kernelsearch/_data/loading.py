@@ -20,6 +20,7 @@ from kernelsearch._data.readers import read_file
 from kernelsearch._data.roles import assign_roles, choose_columns
 from kernelsearch._data.schema import Schema
 from kernelsearch._data.table import Table, name_key
+from kernelsearch._data.target import Classes
 from kernelsearch._errors import KernelSearchError, warn
 
 _POSITION = re.compile(r"column_(\d+)(?:_of_(\d+))?")
@@ -63,7 +64,13 @@ def load_table(
     # All rows are coded, so that a message counts rows as the file does.
     X = schema.encode(replace(table, headerless=False))[labelled]
     data = Dataset(
-        name, schema, X, y[labelled], classes, target, group_codes, ignored, len(y) - len(X)
+        name,
+        schema,
+        X,
+        Classes(target, y[labelled], classes),
+        groups=group_codes,
+        ignored=ignored,
+        unlabelled=len(y) - len(X),
     )
     if not is_named:
         pitfalls.warn_of_repeated_ids(data, kept)
@@ -96,7 +103,12 @@ def dataset_from_arrays(
     if ignored:
         warn(f"Columns left out: {', '.join(f'{n!r} ({why})' for n, why in ignored.items())}.")
     data = Dataset(
-        name, schema, schema.encode(table), codes, tuple(classes), target, groups, ignored
+        name,
+        schema,
+        schema.encode(table),
+        Classes(target, codes, tuple(classes)),
+        groups=groups,
+        ignored=ignored,
     )
     pitfalls.warn_of_imbalance(data, ratio=20)
     return data, labels

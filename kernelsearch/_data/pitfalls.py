@@ -12,17 +12,17 @@ from kernelsearch._errors import warn
 
 
 def warn_of_imbalance(data: Dataset, ratio: int) -> None:
-    counts = np.bincount(data.y)
+    counts = np.bincount(data.target.values)
     if counts.max() >= ratio * counts.min():
         warn(
-            f"The classes are imbalanced: {data.classes[counts.argmax()]!r} has {counts.max():,} "
-            f"rows and {data.classes[counts.argmin()]!r} has {counts.min():,}. Accuracy can hide "
+            f"The classes are imbalanced: {data.target.classes[counts.argmax()]!r} has {counts.max():,} "
+            f"rows and {data.target.classes[counts.argmin()]!r} has {counts.min():,}. Accuracy can hide "
             "a missed rare class; consider the metric balanced_accuracy and balanced class weights."
         )
 
 
 def warn_of_duplicates(data: Dataset) -> None:
-    rows = np.column_stack([np.nan_to_num(data.X, nan=np.inf) + 0.0, data.y])
+    rows = np.column_stack([np.nan_to_num(data.X, nan=np.inf) + 0.0, data.target.values])
     repeats = len(rows) - len({row.tobytes() for row in rows})
     if repeats and data.groups is None:
         warn(
@@ -56,10 +56,14 @@ def warn_of_unseen_categories(X: NDArray[np.float64], schema: Schema, table: Tab
 
 def warn_of_giveaways(data: Dataset) -> None:
     columns = zip(data.schema.columns, data.X.T, strict=True)
-    names = [c.name for c, values in columns if _gives_away(values, data.y, c.categories is None)]
+    names = [
+        c.name
+        for c, values in columns
+        if _gives_away(values, data.target.values, c.categories is None)
+    ]
     if names:
         warn(
-            f"One column alone gives the target {data.target!r} away: {examples(names)}. If it "
+            f"One column alone gives the target {data.target.name!r} away: {examples(names)}. If it "
             "will not be known for new rows, pass it to --drop."
         )
 

@@ -176,12 +176,12 @@ class KernelSearchCV(ClassifierMixin, BaseEstimator):
                 threads.evaluator, threads.pool, space.kernel(config), config
             )
             self.best_estimator_ = self._pipeline(dataset, space, config, settings)
-            self.best_estimator_.fit(X, labels[dataset.y])
+            self.best_estimator_.fit(X, labels[dataset.target.values])
             calibration = calibration_of(evidence, len(labels))
         preprocess, svc = self.best_estimator_.named_steps.values()
         classifier = Classifier(preprocess.preprocessor_, svc._machine)
         self._parts = ModelParts(
-            dataset.schema, dataset.target, labels, config, classifier, calibration
+            dataset.schema, dataset.target.name, labels, config, classifier, calibration
         )
         self.classes_ = labels
         self.estimate_ = asdict(verdict.estimate)
@@ -257,7 +257,7 @@ class KernelSearchCV(ClassifierMixin, BaseEstimator):
     ) -> list[Fold]:
         if self.cv is None or isinstance(self.cv, Integral):
             return make_folds(dataset, settings.folds, 1, settings.seed)
-        rows = np.arange(len(dataset.y))
+        rows = np.arange(len(dataset.target.values))
         splits = check_cv(self.cv).split(X, y, groups)
         return [Fold(rows[train], rows[validation]) for train, validation in splits]
 

@@ -51,7 +51,7 @@ class Evaluator:
     def __init__(self, task: Task, *, memory: int, n_threads: int) -> None:
         self.task = task
         self.limits = Limits(
-            max_iter=max(_LEAST_STEPS, _STEPS_PER_ROW * len(task.dataset.y)),
+            max_iter=max(_LEAST_STEPS, _STEPS_PER_ROW * len(task.dataset.target.values)),
             cache_bytes=int(memory * _KERNEL_SHARE / n_threads),
         )
         self._prepared: dict[tuple[int, str], PreparedFold] = {}
@@ -136,7 +136,7 @@ class Evaluator:
 
 
 def _prepare(task: Task, fold: int, scaling: str) -> PreparedFold:
-    X, y = task.dataset.X, task.dataset.y
+    X, y = task.dataset.X, task.dataset.target.values
     train, validation = task.folds[fold]
     preprocessor = Preprocessor.fit(X[train], task.dataset.schema, scaling)
     classes, y_train = np.unique(y[train], return_inverse=True)

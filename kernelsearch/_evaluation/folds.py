@@ -29,12 +29,15 @@ def make_folds(dataset: Dataset, n_folds: int, repeats: int, seed: int) -> list[
         warnings.filterwarnings("ignore", "The least populated class")
         for repeat in range(repeats):
             splits = splitter(n_folds, shuffle=True, random_state=seed + repeat)
-            folds += [Fold(*rows) for rows in splits.split(dataset.X, dataset.y, dataset.groups)]
+            folds += [
+                Fold(*rows)
+                for rows in splits.split(dataset.X, dataset.target.values, dataset.groups)
+            ]
     return folds
 
 
 def _check_sizes(dataset: Dataset, n_folds: int) -> None:
-    counts = {label: count for label, count in dataset.class_counts.items() if count}
+    counts = {label: count for label, count in dataset.target.counts.items() if count}
     if dataset.groups is not None and (n_groups := dataset.groups.max() + 1) < n_folds:
         raise KernelSearchError(
             f"There are {n_groups} groups, but {n_folds} folds need at least {n_folds}. "
@@ -47,8 +50,8 @@ def _check_sizes(dataset: Dataset, n_folds: int) -> None:
         )
     unit = "row"
     if dataset.groups is not None:
-        unit, classes = "group", np.unique([dataset.y, dataset.groups], axis=1)[0]
-        counts = {dataset.classes[c]: n for c, n in enumerate(np.bincount(classes)) if n}
+        unit, classes = "group", np.unique([dataset.target.values, dataset.groups], axis=1)[0]
+        counts = {dataset.target.classes[c]: n for c, n in enumerate(np.bincount(classes)) if n}
     if rare := [f"{label!r} ({count})" for label, count in counts.items() if count < n_folds]:
         warn(
             f"Some classes have fewer {unit}s than the {n_folds} folds: {', '.join(rare)}. "
@@ -59,12 +62,14 @@ def _check_sizes(dataset: Dataset, n_folds: int) -> None:
 def check_folds(dataset: Dataset, folds: list[Fold], *, metric: Metric) -> None:
     if not folds or not all(len(fold.validation) for fold in folds):
         raise KernelSearchError("A fold has no validation rows. Use fewer folds.")
-    if metric.weighs_classes_equally and not any(np.ptp(dataset.y[f.validation]) for f in folds):
+    if metric.weighs_classes_equally and not any(
+        np.ptp(dataset.target.values[f.validation]) for f in folds
+    ):
         raise KernelSearchError(
             f"Every fold is validated on one class, where {metric.name} means nothing. "
             "Use larger folds, or accuracy."
         )
-    units = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
+    units = np.arange(len(dataset.target.values)) if dataset.groups is None else dataset.groups
     for fold in folds:
         if np.isin(units[fold.validation], units[fold.train]).any():
             raise KernelSearchError(
@@ -75,11 +80,11 @@ def check_folds(dataset: Dataset, folds: list[Fold], *, metric: Metric) -> None:
         if metric.needs_decisions:
             parts["validation"] = fold.validation
         for part, rows in parts.items():
-            present = np.unique(dataset.y[rows])
+            present = np.unique(dataset.target.values[rows])
             if len(present) < 2:
-                absent = np.setdiff1d(np.arange(len(dataset.classes)), present)[0]
+                absent = np.setdiff1d(np.arange(len(dataset.target.classes)), present)[0]
                 raise KernelSearchError(
-                    f"Class {dataset.classes[absent]!r} has too few rows or groups: the {part} "
+                    f"Class {dataset.target.classes[absent]!r} has too few rows or groups: the {part} "
                     "part of a fold is left with one class. Bring more rows, or use fewer folds."
                 )
 

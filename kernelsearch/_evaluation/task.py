@@ -30,10 +30,10 @@ class Task:
     _typical: dict[tuple[str, str], float] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        n_classes = len(self.dataset.classes)
+        n_classes = len(self.dataset.target.classes)
         if self.metric.needs_decisions and n_classes > 2:
             raise KernelSearchError(
-                f"{self.metric.name} needs two classes, but {self.dataset.target!r} has "
+                f"{self.metric.name} needs two classes, but {self.dataset.target.name!r} has "
                 f"{n_classes}. Use balanced_accuracy, f1_macro or mcc."
             )
         check_folds(self.dataset, self.folds, metric=self.metric)
@@ -57,13 +57,13 @@ class Task:
     @cached_property
     def has_distorted_folds(self) -> bool:
         """Whether a fold lacks a class that the metric should weigh like any other."""
-        y = self.dataset.y
+        y = self.dataset.target.values
         fewest = min(len(np.unique(y[fold.validation])) for fold in self.folds)
         return self.metric.weighs_classes_equally and fewest < len(np.unique(y[self.rows]))
 
     def overall_score(self, outputs: NDArray[Any]) -> float:
         """Return the mean score of the folds, or the pooled one if that mean is distorted."""
-        y = self.dataset.y[self.rows]
+        y = self.dataset.target.values[self.rows]
         if self.has_distorted_folds:
             return self.metric.score(y, outputs)
         masks = (self.fold_of == fold for fold in range(len(self.folds)))
@@ -72,7 +72,7 @@ class Task:
     @cached_property
     def majority_outputs(self) -> list[NDArray[Any]]:
         """For each fold, the outputs of always answering with the commonest training class."""
-        y = self.dataset.y
+        y = self.dataset.target.values
         return [
             self.metric.constant_outputs(int(np.bincount(y[train]).argmax()), len(validation))
             for train, validation in self.folds
@@ -81,7 +81,7 @@ class Task:
     @cached_property
     def majority_scores(self) -> list[float]:
         return [
-            self.metric.score(self.dataset.y[fold.validation], outputs)
+            self.metric.score(self.dataset.target.values[fold.validation], outputs)
             for fold, outputs in zip(self.folds, self.majority_outputs, strict=True)
         ]
 

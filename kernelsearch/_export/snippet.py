@@ -62,7 +62,7 @@ def configs_as_python(
         preprocessors=sorted(preprocessors | ({"OneHotEncoder"} if categorical else set())),
         named_set=is_as_shipped and dataset.name,
         data_file=str(folder.data_file.absolute()),
-        labels=list(dataset.classes),
+        labels=list(dataset.target.classes),
         columns=[column.name for column in columns],
         categorical=categorical,
         splitter="StratifiedKFold" if dataset.groups is None else "StratifiedGroupKFold",

@@ -35,14 +35,14 @@ class Refit:
         dataset, classifier = self._dataset, self.classifier.result()
         calibration = calibration_of(self._evidence, len(labels))
         return ModelParts(
-            dataset.schema, dataset.target, labels, self._config, classifier, calibration
+            dataset.schema, dataset.target.name, labels, self._config, classifier, calibration
         )
 
 
 def fit_classifier(evaluator: Evaluator, kernel: Kernel, config: Config) -> Classifier:
     dataset = evaluator.task.dataset
     preprocessor = Preprocessor.fit(dataset.X, dataset.schema, config.scaling)
-    train = TrainingSet.sort(preprocessor.transform(dataset.X), dataset.y)
+    train = TrainingSet.sort(preprocessor.transform(dataset.X), dataset.target.values)
     fit = evaluator.train(train, kernel, config.C)
     if not fit.converged:
         warn(f"The fit of {config} on all rows did not converge, so the model may be poor.")
@@ -63,7 +63,7 @@ def calibration_of(evidence: list[Future[Evidence]], n_classes: int) -> Calibrat
 def _calibration_folds(task: Task) -> range:
     """Return the first folds that cover the rows once; further repeats would add little."""
     ends = np.cumsum([len(fold.validation) for fold in task.folds])
-    return range(min(int(np.searchsorted(ends, len(task.dataset.y))) + 1, len(ends)))
+    return range(min(int(np.searchsorted(ends, len(task.dataset.target.values))) + 1, len(ends)))
 
 
 def _fold_evidence(evaluator: Evaluator, kernel: Kernel, config: Config, fold: int) -> Evidence:
@@ -71,7 +71,7 @@ def _fold_evidence(evaluator: Evaluator, kernel: Kernel, config: Config, fold: i
     machine = evaluator.train(prepared.train, kernel, config.C).machine
     # A rare class may be missing from this fold, and its pairs with it.
     first, second = prepared.classes[machine.pairs]
-    pair_numbers = pair_number(first, second, len(evaluator.task.dataset.classes))
+    pair_numbers = pair_number(first, second, len(evaluator.task.dataset.target.classes))
     parts, start = [], 0
     for decisions in machine.decision_blocks(prepared.X_validation):
         y = prepared.y_validation[start : start + len(decisions), None]

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from kernelsearch import __version__
 from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.schema import Schema
+from kernelsearch._data.target import Classes
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._evaluation.folds import Fold, folds_as_arrays, folds_from_arrays
 from kernelsearch._evaluation.metrics import find_metric
@@ -142,11 +143,12 @@ class StudyFolder:
         description = {
             "content": "study data",
             "schema": asdict(dataset.schema),
-            **{
-                key: getattr(dataset, key) for key in ("classes", "target", "ignored", "unlabelled")
-            },
+            "classes": dataset.target.classes,
+            "target": dataset.target.name,
+            "ignored": dataset.ignored,
+            "unlabelled": dataset.unlabelled,
         }
-        arrays = {"X": dataset.X, "y": dataset.y, **folds_as_arrays(task.folds)}
+        arrays = {"X": dataset.X, "y": dataset.target.values, **folds_as_arrays(task.folds)}
         if dataset.groups is not None:
             arrays["groups"] = dataset.groups
         self.path.mkdir(parents=True, exist_ok=True)
@@ -174,12 +176,14 @@ class StudyFolder:
                 header.dataset_name,
                 TypeAdapter(Schema).validate_python(description["schema"]),
                 arrays["X"],
-                arrays["y"].astype(np.intp),
-                tuple(description["classes"]),
-                description["target"],
-                arrays.get("groups"),
-                description["ignored"],
-                description["unlabelled"],
+                Classes(
+                    description["target"],
+                    arrays["y"].astype(np.intp),
+                    tuple(description["classes"]),
+                ),
+                groups=arrays.get("groups"),
+                ignored=description["ignored"],
+                unlabelled=description["unlabelled"],
             )
             if dataset.fingerprint != header.fingerprint:
                 raise ValueError("it is not the data that the study was run on")

@@ -18,10 +18,10 @@ def summarise(study: str, verdict: Verdict) -> dict[str, Any]:
         "study": study,
         "dataset": {
             "name": dataset.name,
-            "rows": len(dataset.y),
+            "rows": len(dataset.target.values),
             "features": len(dataset.schema.columns),
-            "target": dataset.target,
-            "classes": dataset.class_counts,
+            "target": dataset.target.name,
+            "classes": dataset.target.counts,
             "ignored": dataset.ignored,
             "unlabelled": dataset.unlabelled,
         },

@@ -37,10 +37,12 @@ class Boundary:
 
 def class_styles(dataset: Dataset) -> dict[str, Style]:
     """Return nothing if there are more classes than colours."""
-    if len(dataset.classes) > N_STYLES:
+    if len(dataset.target.classes) > N_STYLES:
         return {}
     # The first style is grey, which makes a dull region.
-    return {label: style((index + 1) % N_STYLES) for index, label in enumerate(dataset.classes)}
+    return {
+        label: style((index + 1) % N_STYLES) for index, label in enumerate(dataset.target.classes)
+    }
 
 
 def draw_boundary(dataset: Dataset, plane: Plane, classifier: Classifier) -> Boundary:
@@ -62,14 +64,16 @@ def draw_boundary(dataset: Dataset, plane: Plane, classifier: Classifier) -> Bou
         region.set(edgecolor=INK, linewidth=0.8)
     rows, positions = plane.rows[:ROWS_DRAWN], plane.positions[:ROWS_DRAWN]
     for index, look in enumerate(styles):
-        x, y = positions[dataset.y[rows] == index].T
+        x, y = positions[dataset.target.values[rows] == index].T
         axes.plot(x, y, look.marker, color=look.colour, ms=6.5, mec="white", mew=0.3)
     if not styles:
         axes.plot(*positions.T, "o", color=INK, ms=2, mew=0, alpha=0.35)
     axes.set(xlim=xs[[1, -2]], ylim=ys[[1, -2]])
 
     largest = np.argsort(-shares)[: min(_REGIONS_NAMED, (shares >= _LEAST_NAMED_SHARE).sum())]
-    names = [RegionName(dataset.classes[index], *_middle(leads[index] > 0)) for index in largest]
+    names = [
+        RegionName(dataset.target.classes[index], *_middle(leads[index] > 0)) for index in largest
+    ]
     on_plane = machine.predict(plane.features(positions, preprocessor))
     agreement = np.mean(on_plane == classifier.predict(dataset.X[rows]))
     return Boundary(as_uri(axes), names, float(agreement))

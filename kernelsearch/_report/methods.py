@@ -59,9 +59,9 @@ def _data(header: Header, verdict: Verdict) -> Iterable[str]:
     dataset, named = verdict.task.dataset, NAMED_SETS.get(header.settings.dataset.lower())
     yield (
         f"We trained support vector classifiers (Cortes and Vapnik, 1995) on {dataset.name}"
-        f"{f' ({named.credit})' if named else ''}, with {len(dataset.y):,} rows, "
-        f"{counted(len(dataset.schema.columns), 'feature')} and {len(dataset.classes)} classes"
-        f"{', by one-versus-one voting' if len(dataset.classes) > 2 else ''}."
+        f"{f' ({named.credit})' if named else ''}, with {len(dataset.target.values):,} rows, "
+        f"{counted(len(dataset.schema.columns), 'feature')} and {len(dataset.target.classes)} classes"
+        f"{', by one-versus-one voting' if len(dataset.target.classes) > 2 else ''}."
     )
     if header.settings.class_weight:
         yield "Classes were weighted inversely to their frequency."

@@ -44,7 +44,7 @@ def choose_plane(dataset: Dataset) -> Plane:
     a slice, and most classes never reach it.
     """
     rng = np.random.default_rng(0)
-    rows = rng.permutation(len(dataset.y))[:_ROWS]
+    rows = rng.permutation(len(dataset.target.values))[:_ROWS]
     unscaled = Preprocessor.fit(dataset.X, dataset.schema, "none")
     X, names = unscaled.transform(dataset.X[rows]), _feature_names(dataset, unscaled)
     origin, spread = X.mean(axis=0), X.std(axis=0)
@@ -59,7 +59,7 @@ def choose_plane(dataset: Dataset) -> Plane:
         ranges = [f"{names[j]}, from {X[:, j].min():.4g} to {X[:, j].max():.4g}" for j in varied]
         first, second, *_ = *ranges, "(rows spread at random)", ""
     else:
-        positions = _discriminants(Z, dataset.y[rows])
+        positions = _discriminants(Z, dataset.target.values[rows])
         # Regression puts each point of the plane where the rows with its position lie on average.
         loadings = np.linalg.lstsq(positions, Z)[0]
         first, second = (_direction(row, [names[j] for j in varied]) for row in loadings)

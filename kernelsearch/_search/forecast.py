@@ -23,7 +23,7 @@ def seconds_per_fold(task: Task, candidates: Sequence[Candidate]) -> float | Non
     folds = [
         Fold(train[:n], validation[: n * len(validation) // len(train) + 1]) for n in _SAMPLE_SIZES
     ]
-    if any(len(np.unique(task.dataset.y[rows])) < 2 for rows in folds[0]):
+    if any(len(np.unique(task.dataset.target.values[rows])) < 2 for rows in folds[0]):
         return None
     pilot = Task(task.dataset, folds, task.metric, task.class_weight, task.solver)
     evaluator = Evaluator(pilot, memory=_MEMORY, n_threads=1)

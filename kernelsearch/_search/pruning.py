@@ -43,7 +43,7 @@ class PairedPruner(optuna.pruners.BasePruner):
         """Return the trial's lead on each independent unit of the folds so far."""
         task, leads = self._task, []
         for fold, result in enumerate(results):
-            y = task.dataset.y[task.folds[fold].validation]
+            y = task.dataset.target.values[task.folds[fold].validation]
             theirs = task.metric.row_merits(y, rival.outputs[task.fold_of == fold])
             leads.append(task.metric.row_merits(y, result.outputs) - theirs)
         return np.bincount(task.units[task.fold_of < len(results)], np.concatenate(leads))

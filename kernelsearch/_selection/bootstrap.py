@@ -23,7 +23,7 @@ class Resampled(NamedTuple):
 def resample(task: Task, outputs: Sequence[NDArray[Any]]) -> Resampled:
     """Draw groups, or else rows, each with its outputs from all repeats."""
     rng = np.random.default_rng(task.seed)
-    n_units, y = task.units.max() + 1, task.dataset.y[task.rows]
+    n_units, y = task.units.max() + 1, task.dataset.target.values[task.rows]
 
     def scores(weights: NDArray[np.float32]) -> NDArray[np.float64]:
         if task.metric.weighs_classes_equally:

@@ -71,15 +71,15 @@ class Verdict:
     @cached_property
     def confusion(self) -> NDArray[np.intp]:
         """The chosen trial's out-of-fold counts: true classes down, predicted ones across."""
-        task, n_classes = self.task, len(self.task.dataset.classes)
+        task, n_classes = self.task, len(self.task.dataset.target.classes)
         predicted = predicted_classes(task.metric, self.chosen.outputs)
-        cells = task.dataset.y[task.rows] * n_classes + predicted
+        cells = task.dataset.target.values[task.rows] * n_classes + predicted
         return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
 
     @property
     def recall(self) -> dict[str, float]:
         shares = self.confusion.diagonal() / np.maximum(self.confusion.sum(axis=1), 1)
-        return dict(zip(self.task.dataset.classes, shares.tolist(), strict=True))
+        return dict(zip(self.task.dataset.target.classes, shares.tolist(), strict=True))
 
 
 def judge(task: Task, trials: Iterable[Trial], select: str = "best") -> Verdict:

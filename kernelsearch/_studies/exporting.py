@@ -40,4 +40,4 @@ def model_of(folder: StudyFolder, task: Task, config: Config) -> ModelParts:
         Threads(task, jobs=header.settings.jobs, memory=header.settings.memory)
     ) as threads:
         refit = Refit(threads.evaluator, threads.pool, kernel, config)
-        return refit.parts(typed_labels(task.dataset.classes))
+        return refit.parts(typed_labels(task.dataset.target.classes))

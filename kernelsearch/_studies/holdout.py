@@ -28,14 +28,14 @@ class TestRows(NamedTuple):
 
 def read_test_rows(path: str, task: Task) -> TestRows:
     dataset = task.dataset
-    X, labels = read_rows(path, dataset.schema, dataset.target)
+    X, labels = read_rows(path, dataset.schema, dataset.target.name)
     if labels is None or not any(labels):
-        raise KernelSearchError(f"The test file {path!r} has no labels in {dataset.target!r}.")
-    y = class_indices(labels, dataset.classes)
+        raise KernelSearchError(f"The test file {path!r} has no labels in {dataset.target.name!r}.")
+    y = class_indices(labels, dataset.target.classes)
     rows = TestRows(X[y >= 0], y[y >= 0])
-    if rows.y.min() >= len(dataset.classes):
+    if rows.y.min() >= len(dataset.target.classes):
         raise KernelSearchError(
-            f"No label in {path!r} is one of the classes, {examples(dataset.classes)}."
+            f"No label in {path!r} is one of the classes, {examples(dataset.target.classes)}."
         )
     if task.metric.needs_decisions and set(rows.y.tolist()) != {0, 1}:
         raise KernelSearchError(

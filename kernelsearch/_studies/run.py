@@ -164,7 +164,7 @@ class Run:
         self._has_refitted = True
         try:
             self._classifiers = {number: fit.result() for number, fit in fits.items()}
-            labels = typed_labels(verdict.task.dataset.classes)
+            labels = typed_labels(verdict.task.dataset.target.classes)
             write_model(self._folder.model_file, refit.parts(labels))
         except KernelSearchError as error:
             warn(f"No model file was written. {error}")

@@ -16,7 +16,7 @@ from mlflow.store.db.db_types import DATABASE_ENGINES
 from mlflow.utils.file_utils import local_file_uri_to_path
 from mlflow.utils.uri import get_uri_scheme
 
-from kernelsearch._errors import KernelSearchError, warn
+from kernelsearch._errors import KernelSearchError, notify
 from kernelsearch._files import replacing
 from kernelsearch._tracking.address import Address
 from kernelsearch._tracking.entries import FORMAT_TAG
@@ -69,7 +69,7 @@ def _create_if_missing(database: Path) -> None:
         with engine.connect() as connection, replacing(database) as file:
             file.write(connection.connection.serialize())
     if any(_artifact_root(database).glob("*/meta.yaml")):
-        warn(
+        notify(
             f"{str(_artifact_root(database))!r} holds runs of an older MLflow, which are left as "
             "they are. Plain 'mlflow ui' refuses to start beside them; 'kernelsearch ui' works."
         )

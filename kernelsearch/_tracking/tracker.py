@@ -12,7 +12,7 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, Literal
 
-from kernelsearch._errors import warn
+from kernelsearch._errors import notify
 from kernelsearch._tracking.address import Address
 from kernelsearch._tracking.environment import mlflow_environment
 
@@ -49,7 +49,7 @@ class Tracker:
     def poll(self) -> None:
         """Pass on the follower's warnings."""
         while self._warnings:
-            warn(self._warnings.popleft())
+            notify(self._warnings.popleft())
 
     def finish(
         self, status: Literal["FINISHED", "KILLED", "FAILED"], wait: float | None = None

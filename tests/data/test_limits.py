@@ -90,7 +90,7 @@ FORMATS = {
 def test_limit_admits_its_value_and_no_more(write, monkeypatch, form, limit, value):
     path = write(FORMATS[form])
     monkeypatch.setattr(limits, f"MAX_{limit}", value)
-    assert len(load_table(path).y) == 24
+    assert len(load_table(path).target.values) == 24
     monkeypatch.setattr(limits, f"MAX_{limit}", value - 1)
     with pytest.raises(KernelSearchError, match="limit"):
         load_table(path)

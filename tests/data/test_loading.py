@@ -95,8 +95,8 @@ def test_default_target(load):
 @pytest.mark.parametrize("classes", [("01", "NA", "None"), ("-1", "2", "10")])
 def test_labels_stay_as_typed_and_numbers_sort_as_numbers(load, classes):
     data = load({"y": [f" {label} " for label in reversed(classes)] * 20})
-    assert data.classes == classes
-    assert data.y[:3].tolist() == [2, 1, 0]
+    assert data.target.classes == classes
+    assert data.target.values[:3].tolist() == [2, 1, 0]
 
 
 def test_unlabelled_rows_are_counted(load):
@@ -171,8 +171,8 @@ def test_frame_keeps_its_numbers_and_original_labels():
     with pytest.warns(KernelSearchWarning, match=r"'name' \(ID\), 'day' \(date\)"):
         data, labels = dataset_from_arrays(frame, [10, 9] * 30, ["q", "p", "q"] * 20)
     assert_array_equal(data.X[:3], [[0, 0, 0], [1, 0, 1], [2, 0, NAN]])
-    assert (labels.tolist(), data.classes) == ([9, 10], ("9", "10"))
-    assert (data.y[:2].tolist(), data.groups[:3].tolist()) == ([1, 0], [0, 1, 0])
+    assert (labels.tolist(), data.target.classes) == ([9, 10], ("9", "10"))
+    assert (data.target.values[:2].tolist(), data.groups[:3].tolist()) == ([1, 0], [0, 1, 0])
 
 
 def test_array_of_objects_is_coded_again_with_its_left_out_column():
@@ -220,7 +220,7 @@ OPTIONS = {NAMED: {"categorical": ["code"]}, BARE: {"target": "1"}, SPARSE: {}}
 )
 def test_new_rows(write, training, new, X, labels):
     data = load_table(write(training), **OPTIONS[training])
-    read = read_rows(write(new), data.schema, data.target)
+    read = read_rows(write(new), data.schema, data.target.name)
     assert_array_equal(read[0], X)
     assert read[1] == labels
 
@@ -250,4 +250,4 @@ def test_new_rows_of_one_column(write):
 def test_new_rows_that_do_not_fit(write, training, new, message):
     data = load_table(write(training), **OPTIONS[training])
     with pytest.raises(KernelSearchError, match=message):
-        read_rows(write(new), data.schema, data.target)
+        read_rows(write(new), data.schema, data.target.name)

@@ -16,11 +16,11 @@ def test_set_is_as_listed_and_keeps_every_column(name, about):
     assert (*X.shape, y.nunique()) == (about.rows, about.features, about.classes)
     assert data.name == name
     assert_array_equal(data.X, X)
-    assert [data.classes[code] for code in data.y] == y.astype(str).tolist()
+    assert [data.target.classes[code] for code in data.target.values] == y.astype(str).tolist()
 
 
 def test_published_facts():
-    assert load_table("cmc").class_counts == {"long_term": 333, "no_use": 629, "short_term": 511}
+    assert load_table("cmc").target.counts == {"long_term": 333, "no_use": 629, "short_term": 511}
     assert load_dataset("heart")[0]["oldpeak"][:3].tolist() == [2.4, 1.6, 0.3]
     X, y = load_dataset("letter")
     assert_array_equal(load_dataset("abe")[0], X[y.isin(["A", "B", "E"])])
@@ -46,5 +46,5 @@ def test_own_diabetes_file(tmp_path):
     rows[:, 8] = np.arange(768) % 3 == 0
     np.savetxt(tmp_path / "diabetes.csv", rows, fmt="%g", delimiter=",")
     data = load_table(str(tmp_path / "diabetes.csv"))
-    assert (data.name, data.class_counts) == ("diabetes", {"0": 512, "1": 256})
+    assert (data.name, data.target.counts) == ("diabetes", {"0": 512, "1": 256})
     assert_array_equal(data.X, rows[:, :8])

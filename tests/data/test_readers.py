@@ -81,7 +81,7 @@ SAME = {
 def assert_is_the_table(data):
     assert_array_equal(data.X, [(x, n, i % 3) for i, (x, n, _, _) in enumerate(ROWS)])
     assert data.schema.columns[2].categories == ("blue", "grün", "red")
-    assert [data.classes[code] for code in data.y] == FRAME["kind"].tolist()
+    assert [data.target.classes[code] for code in data.target.values] == FRAME["kind"].tolist()
 
 
 @pytest.mark.parametrize("quirk", SAME)
@@ -90,7 +90,7 @@ def test_quirk_reads_as_the_clean_file(write, quirk):
     data = load_table(path)
     assert_is_the_table(data)
     assert [column.name for column in data.schema.columns] == ["x", "n", "colour"]
-    assert (data.name, data.target) == ("my.table.v1.2", "kind")
+    assert (data.name, data.target.name) == ("my.table.v1.2", "kind")
     moved_up = pytest.warns(KernelSearchWarning, match="Empty lines get no prediction")
     with moved_up if quirk == "empty rows" else nullcontext():
         assert_array_equal(read_rows(path, data.schema, "kind")[0], data.X)
@@ -132,7 +132,7 @@ def test_ambiguous_point_is_noted(write):
 def test_legacy_encoding_is_noted(write, encoding, labels):
     text = FRAME.drop(columns="colour").assign(kind=labels * 12).to_csv(index=False)
     with pytest.warns(KernelSearchWarning, match=f"not in UTF-8.*{labels[0]}"):
-        assert load_table(write(text.encode(encoding))).classes == labels
+        assert load_table(write(text.encode(encoding))).target.classes == labels
 
 
 @pytest.mark.parametrize(("separator", "encoding"), [(" ", "ascii"), ("\t", "utf-16")])
@@ -144,7 +144,7 @@ def test_headerless_file_with_decimal_commas_and_gaps(write, separator, encoding
 
 def test_parquet_of_an_unnamed_frame(write):
     data = load_table(write(pd.DataFrame([[0.5, 1], [1.5, 2], [4.5, 1]]).to_parquet()))
-    assert (data.target, data.classes) == ("1", ("1", "2"))
+    assert (data.target.name, data.target.classes) == ("1", ("1", "2"))
 
 
 def test_named_set_and_csv_need_no_heavy_import(write):
@@ -172,13 +172,13 @@ def test_named_set_and_csv_need_no_heavy_import(write):
 )
 @pytest.mark.usefixtures("ignore_warnings")
 def test_header_is_found_or_given(write, text, header, rows):
-    assert len(load_table(write(text), header=header).y) == rows
+    assert len(load_table(write(text), header=header).target.values) == rows
 
 
 def test_libsvm_keeps_labels_and_fills_zeros(write):
     data = load_table(write("# note\n+1 1:0.5 3:2 # more\n-1 2:1e-3\n-1\n", "noextension"))
     assert_array_equal(data.X, [[0.5, 0, 2], [0, 0.001, 0], [0, 0, 0]])
-    assert data.class_counts == {"-1": 2, "+1": 1}
+    assert data.target.counts == {"-1": 2, "+1": 1}
 
 
 def test_arff_nominal_numbers_dates_and_gaps(write):

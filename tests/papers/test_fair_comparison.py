@@ -21,7 +21,7 @@ def plan():
 def test_tuning_never_sees_the_test_rows(plan):
     outer, inner = plan.nesting
     outer, inner = replace(outer, folds=outer.folds[:1]), inner[:1]
-    y, test = outer.dataset.y.copy(), outer.folds[0].validation
+    y, test = outer.dataset.target.values.copy(), outer.folds[0].validation
     y[test] = 1 - y[test]
     flipped = replace(outer, dataset=replace(outer.dataset, y=y))
 
@@ -43,7 +43,7 @@ def test_tuning_never_sees_the_test_rows(plan):
 )
 def test_the_finding_follows_from_the_scores(plan, errors, finding):
     outer = plan.nesting.outer
-    y, trials = outer.dataset.y[outer.rows], []
+    y, trials = outer.dataset.target.values[outer.rows], []
     for trial, n_errors in zip(tune_each_kernel(plan, plan.nesting), errors, strict=True):
         outputs = np.where(np.arange(len(y)) < n_errors, 1 - y, y)
         trials.append(replace(trial, outputs=outputs, fold_scores=(1 - n_errors / len(y),)))

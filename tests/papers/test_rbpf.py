@@ -48,7 +48,7 @@ def test_the_protocol_as_written_predicts_as_svc_with_the_formulas(C):
     assert (len(train), len(test), len(trials)) == (70, 31, 3)
     for trial in trials:
         model = make_pipeline(MinMaxScaler((-1, 1)), SVC(kernel=literal(trial.config.kernel), C=C))
-        model.fit(dataset.X[train], dataset.y[train])
+        model.fit(dataset.X[train], dataset.target.values[train])
         assert_array_equal(trial.outputs, model.predict(dataset.X[test]))
 
 

@@ -16,7 +16,7 @@ from kernelsearch._report.plane import choose_plane
 def test_the_plane_follows_the_linear_discriminants():
     dataset = load_table("abe")
     plane = choose_plane(dataset)
-    X, y = dataset.X[plane.rows], dataset.y[plane.rows]
+    X, y = dataset.X[plane.rows], dataset.target.values[plane.rows]
     reference = LinearDiscriminantAnalysis().fit_transform(X, y)
     for axis in range(2):
         assert abs(np.corrcoef(plane.positions[:, axis], reference[:, axis])[0, 1]) > 0.98

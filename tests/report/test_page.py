@@ -60,7 +60,7 @@ def test_a_browser_shows_every_part_without_an_error_or_a_request(heart, page):
     assert page.locator("#gamma img").count() == 12
     assert page.locator("#boundaries img").count() == len({verdict.best, verdict.smoothest})
     counts = [int(cell or 0) for cell in page.locator(".matrix td:not(.plain)").all_inner_texts()]
-    y = verdict.task.dataset.y[verdict.task.rows]
+    y = verdict.task.dataset.target.values[verdict.task.rows]
     assert counts == confusion_matrix(y, verdict.best.outputs).ravel().tolist()
 
 

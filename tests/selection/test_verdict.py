@@ -14,7 +14,7 @@ from tests.support import blobs, make_task, rings, search, specimens
 
 
 def made_up(task, number, outputs, *, kernel="gaussian", bend=0.1, gamma=1.0, steered=False):
-    y = task.dataset.y[task.rows]
+    y = task.dataset.target.values[task.rows]
     scores = tuple(
         float(np.mean((outputs == y)[task.fold_of == fold])) for fold in range(len(task.folds))
     )
@@ -26,9 +26,9 @@ def made_up(task, number, outputs, *, kernel="gaussian", bend=0.1, gamma=1.0, st
 
 def with_errors(task, share, seed):
     """Outputs that are wrong on exactly ``share`` of the rows, the same rows in each repeat."""
-    n = len(task.dataset.y)
+    n = len(task.dataset.target.values)
     is_wrong = np.random.default_rng(seed).permutation(n) < share * n
-    return (task.dataset.y ^ is_wrong)[task.rows]
+    return (task.dataset.target.values ^ is_wrong)[task.rows]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def task():
 
 def test_the_estimate_is_bbc_cv_as_published_where_no_trial_was_steered(task):
     outputs = [with_errors(task, 0.2 + 0.005 * n, n) for n in range(20)]
-    hits = np.array(outputs) == task.dataset.y[task.rows]
+    hits = np.array(outputs) == task.dataset.target.values[task.rows]
     rng, held_out = np.random.default_rng(1), []
     for _ in range(3000):
         drawn = rng.integers(400, size=400)
@@ -55,7 +55,7 @@ def test_the_estimate_is_bbc_cv_as_published_where_no_trial_was_steered(task):
 def test_trials_that_crowd_around_a_lucky_one_do_not_raise_the_estimate(task):
     rng = np.random.default_rng(0)
     opening = [made_up(task, n, rng.integers(2, size=400)) for n in range(20)]
-    lucky, y = rank(opening)[0].outputs, task.dataset.y[task.rows]
+    lucky, y = rank(opening)[0].outputs, task.dataset.target.values[task.rows]
     crowd = [
         made_up(task, n, np.where(rng.random(400) < 0.08, y, lucky), steered=True)
         for n in range(20, 60)
@@ -118,7 +118,7 @@ def test_a_class_of_few_groups_is_named_and_does_not_sink_a_perfect_mcc():
     with pytest.warns(KernelSearchWarning, match=r"fewer groups than the 5 folds: '1' \(3\)"):
         task = make_task(blobs(96)[0], (groups < 3) * 1, groups, metric="mcc")
 
-    perfect = made_up(task, 0, task.dataset.y[task.rows])
+    perfect = made_up(task, 0, task.dataset.target.values[task.rows])
 
     assert judge(task, [perfect]).estimate.low == pytest.approx(1)
 
@@ -135,7 +135,7 @@ def test_the_comparison_is_a_paired_interval_with_bonferronis_correction(task):
     outputs = [with_errors(task, share, seed) for seed, share in enumerate([0.1, 0.12, 0.3])]
     kernels = ["gaussian", "cauchy", "linear"]
     trials = [made_up(task, n, outputs[n], kernel=kernels[n]) for n in range(3)]
-    y = task.dataset.y[task.rows]
+    y = task.dataset.target.values[task.rows]
     leads = (outputs[1] == y).astype(int) - (outputs[0] == y)
     # Three families and the majority class make six pairs.
     margin = norm.ppf(1 - 0.025 / 6) * leads.std() / np.sqrt(400)

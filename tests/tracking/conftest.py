@@ -77,7 +77,7 @@ def original_study(tmp_path_factory):
         path.write_text(f"the content of {path.name}")
     chosen = kernels[verdict.best.number], verdict.best.config
     with ThreadPoolExecutor(1) as pool:
-        parts = Refit(evaluator, pool, *chosen).parts(typed_labels(dataset.classes))
+        parts = Refit(evaluator, pool, *chosen).parts(typed_labels(dataset.target.classes))
     write_model(folder.model_file, parts)
     return folder
 

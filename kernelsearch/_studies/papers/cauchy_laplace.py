@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._data.dataset import Dataset
+from kernelsearch._data.target import Classes
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._evaluation.folds import make_folds
 from kernelsearch._record.folder import task_of
@@ -101,7 +102,7 @@ def run_sweeps(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, S
         columns = {k: [row[k] for row in table.rows.values()] for k in table.kernels}
         scaling = "unscaled" if protocol["scaling"] == "none" else protocol["scaling"]
         sweeps[key] = Sweep(
-            f"{scaling}, {len(dataset.classes)} classes",
+            f"{scaling}, {len(dataset.target.classes)} classes",
             {k: np.array([accuracy(t) for t in trials]) for k, trials in columns.items()},
             {
                 k: np.array([t.bend if t else np.nan for t in trials])
@@ -112,7 +113,7 @@ def run_sweeps(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, S
 
 
 def _check_diabetes(dataset: Dataset) -> None:
-    if (shape := (*dataset.X.shape, len(dataset.classes))) != _DIABETES_SHAPE:
+    if (shape := (*dataset.X.shape, len(dataset.target.classes))) != _DIABETES_SHAPE:
         described = "{} rows, {} features and {} classes".format
         raise KernelSearchError(
             f"The file given to --diabetes has {described(*shape)}, but the paper's data has "
@@ -121,9 +122,12 @@ def _check_diabetes(dataset: Dataset) -> None:
 
 
 def _merged(dataset: Dataset, new_labels: Mapping[str, str]) -> Dataset:
-    renamed = [new_labels.get(label, label) for label in dataset.classes]
+    renamed = [new_labels.get(label, label) for label in dataset.target.classes]
     classes, codes = np.unique(renamed, return_inverse=True)
-    return replace(dataset, y=codes[dataset.y], classes=tuple(classes.tolist()))
+    return replace(
+        dataset,
+        target=Classes(dataset.target.name, codes[dataset.target.values], tuple(classes.tolist())),
+    )
 
 
 def _compare_fairly(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, Verdict]:
@@ -132,7 +136,7 @@ def _compare_fairly(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[s
     variants = {name: plan.task.dataset}
     if merge := paper["data"][name].get("merge"):
         both = plan.task.dataset, _merged(plan.task.dataset, merge)
-        variants = {f"{name} in {len(dataset.classes)} classes": dataset for dataset in both}
+        variants = {f"{name} in {len(dataset.target.classes)} classes": dataset for dataset in both}
     verdicts = {}
     for title, dataset in variants.items():
         nesting = plan_nesting(dataset, settings)

@@ -98,10 +98,10 @@ def _split(plan: Plan, data: Mapping[str, Any]) -> Nesting:
     dataset, settings, in_order = plan.task.dataset, plan.settings, data.get("test_is_last")
     fold = Fold(
         *train_test_split(
-            np.arange(len(dataset.y)),
+            np.arange(len(dataset.target.values)),
             test_size=data["test_rows"],
             shuffle=not in_order,
-            stratify=None if in_order else dataset.y,
+            stratify=None if in_order else dataset.target.values,
             random_state=settings.seed,
         )
     )

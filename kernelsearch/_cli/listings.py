@@ -20,7 +20,7 @@ def datasets(as_json: bool) -> None:
     print_table(
         ["name", "rows", "features", "classes", "what, and by whom"],
         (
-            [name, f"{s.rows:,}", s.features, s.classes, f"{s.title}. {s.credit}"]
+            [name, f"{s.rows:,}", s.features, s.classes or "", f"{s.title}. {s.credit}"]
             for name, s in NAMED_SETS.items()
         ),
         text_columns=(0, 4),

@@ -19,15 +19,16 @@ def command(model: str, file: Path, proba: bool, output: Path | None) -> None:
     MODEL is a model file or a study's name. If FILE has the target column, the score is shown.
     """
     from kernelsearch._cli.output import check_output, deliver
-    from kernelsearch._data.loading import read_rows
+    from kernelsearch._data.loading import new_target, read_rows
+    from kernelsearch._data.target import Classes
     from kernelsearch._evaluation.metrics import find_metric, format_score
     from kernelsearch._export.spreadsheet import as_csv
     from kernelsearch._studies.exporting import find_model
-    from kernelsearch._studies.holdout import class_indices
 
     check_output(output, [model, file])
     parts = find_model(model)
-    X, labels = read_rows(file, parts.schema, parts.target)
+    new = read_rows(file, parts.schema, parts.target)
+    X, labels = new.X, new.labels
     predicted = parts.classifier.predict(X)
     header, columns = ["prediction"], [parts.labels[predicted].tolist()]
     if proba:
@@ -36,9 +37,11 @@ def command(model: str, file: Path, proba: bool, output: Path | None) -> None:
     deliver(as_csv(header, zip(*columns, strict=True)), output)
 
     if labels is not None and any(labels):
-        y = class_indices(labels, [str(label) for label in parts.labels])
+        rows, y = new_target(
+            labels, Classes(parts.target, predicted, tuple(map(str, parts.labels)))
+        )
         scores = ", ".join(
-            f"{metric.name} {format_score(metric, metric.score(y[y >= 0], predicted[y >= 0]))}"
+            f"{metric.name} {format_score(metric, metric.score(y.values, predicted[rows]))}"
             for metric in map(find_metric, ("accuracy", "balanced_accuracy"))
         )
-        note(f"Scores on the labelled rows ({(y >= 0).sum():,}): {scores}.")
+        note(f"Scores on the labelled rows ({len(rows):,}): {scores}.")

@@ -1,6 +1,7 @@
 """A table with its target, as the search sees it."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,8 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsearch._data.limits import fits_dense
 from kernelsearch._data.schema import Schema
+from kernelsearch._data.table import is_sparse
 from kernelsearch._data.target import Classes, Target
+
+_BLOCK_CELLS = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,8 @@ class Dataset:
         The reason why each column that is neither a feature nor the target was left out.
     unlabelled : int
         The number of rows that were left out for want of a target.
+    target_is_guessed : bool
+        Whether the target is merely the last column.
     """
 
     name: str
@@ -47,6 +54,7 @@ class Dataset:
     ignored: dict[str, str] = field(default_factory=dict)
     unlabelled: int = 0
     is_raw: bool = False
+    target_is_guessed: bool = False
 
     def __len__(self) -> int:
         return len(self.target)
@@ -57,12 +65,30 @@ class Dataset:
         columns = [(column.name, column.categories) for column in self.schema.columns]
         classes = self.target.classes if isinstance(self.target, Classes) else None
         digest = hashlib.sha256(ascii((columns, classes)).encode())
-        # NaN and zero each have several bit patterns.
-        digest.update((np.nan_to_num(self.X, nan=np.inf) + 0.0).astype("<f8").tobytes())
-        for codes in (self.target.values, self.groups):
-            if codes is not None:
-                digest.update(codes.astype("<i8").tobytes())
+        for part in self._parts():
+            digest.update(part)
         return digest.hexdigest()[:16]
+
+    def _parts(self) -> Iterator[bytes]:
+        if self.is_raw:
+            from joblib import hash as hash_of
+
+            yield hash_of(self.X).encode()
+        else:
+            yield from _matrix_bytes(self.X)
+        yield self.target.values.astype(
+            "<i8" if isinstance(self.target, Classes) else "<f8"
+        ).tobytes()
+        if self.groups is not None:
+            yield self.groups.astype("<i8").tobytes()
+        extras = {b"weights": self.target.weights, b"times": self.times, b"folds": self.given_folds}
+        for name, values in extras.items():
+            if values is not None:
+                yield name + values.astype("<f8").tobytes()
+
+    def row_number(self, row: int) -> int:
+        """Return a row's number in its source, for a message."""
+        return row + 1 if self.row_numbers is None else int(self.row_numbers[row])
 
     def subset(self, rows: NDArray[np.intp]) -> Self:
         def renumbered(codes: NDArray[np.intp] | None) -> NDArray[np.intp] | None:
@@ -79,10 +105,32 @@ class Dataset:
         )
 
 
+def dense_blocks(X: Any) -> Iterator[NDArray[np.float64]]:
+    """Yield a coded matrix a few rows at a time, with one bit pattern for gaps and one for zero."""
+    step = max(1, _BLOCK_CELLS // X.shape[1])
+    for start in range(0, X.shape[0], step):
+        rows = X[start : start + step]
+        block = (rows.toarray() if is_sparse(rows) else rows) + 0.0
+        block[np.isnan(block)] = np.inf
+        yield block
+
+
+def _matrix_bytes(X: Any) -> Iterator[bytes]:
+    """Yield the same bytes for the same rows, dense or sparse, if they could be either."""
+    if not is_sparse(X) or fits_dense(*X.shape):
+        yield from (block.astype("<f8", copy=False).tobytes() for block in dense_blocks(X))
+        return
+    for values, dtype in ((X.indptr, "<i8"), (X.indices, "<i8"), (X.data, "<f8")):
+        for start in range(0, len(values), _BLOCK_CELLS):
+            yield values[start : start + _BLOCK_CELLS].astype(dtype).tobytes()
+
+
 def take_rows(X: Any, rows: NDArray[np.intp]) -> Any:
     """Return some rows of an array, a sparse matrix, a frame or a list."""
     if isinstance(X, np.ndarray):
         return X[rows]
+    if is_sparse(X):
+        return X.tocsr()[rows]
     from sklearn.utils import _safe_indexing  # Documented and public, despite its name.
 
     return _safe_indexing(X, rows)

@@ -10,7 +10,6 @@ from itertools import islice
 import clevercsv
 
 from kernelsearch._data import limits
-from kernelsearch._data.cells import table_decimal_mark
 from kernelsearch._data.layout import Row, find_table
 from kernelsearch._data.table import Table, name_key
 from kernelsearch._errors import KernelSearchError
@@ -24,9 +23,7 @@ def read_delimited(text: str, header: bool | None, expected: Collection[str]) ->
     _check_size(text)
     separator, quote, escape = _dialect(text, expected)
     table = find_table(_split(text, separator, quote, escape), header, expected)
-    step = len(table) * len(table.columns) // 20_000 + 1
-    sample = [cell.strip() for cells in table.columns.values() for cell in cells[::step]]
-    return replace(table, decimal=table_decimal_mark(sample, "." if separator == "," else ","))
+    return replace(table, decimal="." if separator == "," else ",")
 
 
 def _check_size(text: str) -> None:

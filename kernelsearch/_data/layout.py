@@ -20,6 +20,17 @@ _TOP_ROWS = 30
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
+@dataclass(frozen=True)
+class Place:
+    """What is known of where a file's table is."""
+
+    header: bool | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    transpose: bool = False
+    expected: Collection[str] = ()
+
+
 def find_table(
     numbered_rows: Iterable[tuple[int, Row]], header: bool | None, expected: Collection[str]
 ) -> Table:

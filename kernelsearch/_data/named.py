@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class NamedSet:
-    """What a shipped data set holds, and who made it."""
+    """What a shipped data set holds, and who made it. A regression has no ``classes``."""
 
     title: str
     rows: int
     features: int
-    classes: int
+    classes: int | None
     credit: str
 
 
@@ -26,6 +26,9 @@ NAMED_SETS = {
     "abe": NamedSet("Letters A, B and E", 2323, 16, 3, _SLATE),
     "cmc": NamedSet(
         "Contraceptive method choice", 1473, 9, 3, "Tjen-Sien Lim; doi:10.24432/C59W2D"
+    ),
+    "concrete": NamedSet(
+        "Concrete compressive strength", 1030, 8, None, "I-Cheng Yeh; doi:10.24432/C5PK67"
     ),
     "dna": NamedSet(
         "Splice junctions",
@@ -66,15 +69,15 @@ def load_dataset(name: str) -> "tuple[pd.DataFrame, pd.Series]":
     Parameters
     ----------
     name : str
-        One of ``abe``, ``cmc``, ``dna``, ``heart``, ``letter``, ``pendigits``, ``satimage``,
-        ``segment``, ``waveform`` and ``zoo``, in any letter case.
+        One of ``abe``, ``cmc``, ``concrete``, ``dna``, ``heart``, ``letter``, ``pendigits``,
+        ``satimage``, ``segment``, ``waveform`` and ``zoo``, in any letter case.
 
     Returns
     -------
     X : DataFrame of shape (n_samples, n_features)
         Numeric, unscaled and without gaps, in the source's row order.
     y : Series of shape (n_samples,)
-        The class labels.
+        The class labels, or for ``concrete`` the strength in MPa.
 
     Examples
     --------
@@ -95,4 +98,4 @@ def load_dataset(name: str) -> "tuple[pd.DataFrame, pd.Series]":
         raise unknown_name("data set", name, NAMED_SETS)
     with (files("kernelsearch._data") / "sets" / f"{key}.csv.gz").open("rb") as file:
         table = pd.read_csv(file, compression="gzip")
-    return table.drop(columns="class"), table["class"]
+    return table.iloc[:, :-1], table.iloc[:, -1]

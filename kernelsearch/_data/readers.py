@@ -7,15 +7,14 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from kernelsearch._data import limits
-from kernelsearch._data.cells import examples, table_decimal_mark, text_of
-from kernelsearch._data.layout import find_table
-from kernelsearch._data.table import Table, unique_names
+from kernelsearch._data.cells import examples, text_of
+from kernelsearch._data.layout import Place, find_table
+from kernelsearch._data.table import SparseColumns, Table, as_csr, unique_names
 from kernelsearch._errors import KernelSearchError, warn
 
 # Each reader imports its library itself, so that a search pays only for the one that it uses.
@@ -34,8 +33,9 @@ _LIBSVM = re.compile(
 _SHEET_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
-def read_file(path: Path, header: bool | None = None, expected: Collection[str] = ()) -> Table:
-    """Return the table in a file; ``header`` and ``expected`` are those of ``find_table``."""
+def read_file(path: Path, place: Place) -> Table:
+    """Return the table in a file."""
+    header, expected = place.header, place.expected
     try:
         table = _parse(_unpacked(path), header, expected)
         if not len(table):
@@ -135,14 +135,18 @@ def _read_workbook(data: bytes, header: bool | None, expected: Collection[str]) 
             "To read another, move it to the front."
         )
     rows = [row for sheet in tables[:1] for row in sheet.to_python()]
-    # Numbers that were typed as text keep their writer's decimal mark; the others join them.
-    typed = [cell.strip() for row in rows[:1000] for cell in row if isinstance(cell, str)]
-    decimal = table_decimal_mark(typed, likely=".")
-    texts = (
-        [text_of(c).replace(".", decimal) if isinstance(c, float) else text_of(c) for c in row]
-        for row in rows
-    )
-    return replace(find_table(enumerate(texts, start=1), header, expected), decimal=decimal)
+    texts = ([_Number(c) if isinstance(c, float) else text_of(c) for c in row] for row in rows)
+    table = find_table(enumerate(texts, start=1), header, expected)
+    for cells in table.columns.values():
+        cells[:] = [float(cell) if isinstance(cell, _Number) else cell for cell in cells]
+    return table
+
+
+class _Number(str):
+    """The text of a cell that is stored as a number, so that its point is a decimal point."""
+
+    def __new__(cls, value: float) -> "_Number":
+        return super().__new__(cls, text_of(value))
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
@@ -184,7 +188,7 @@ def _read_libsvm(text: str) -> Table:
     lines = [kept for line in text.split("\n") if (kept := line.partition("#")[0].strip())]
     limits.check_shape(len(lines), 1)
     if huge := re.search(r"(?<!\S)(\d{9,18})\d*:", text):
-        limits.check_shape(len(lines), int(huge[1]), "features by its largest index")
+        limits.check_sparse_shape(len(lines), int(huge[1]), 0)
     from sklearn.datasets import load_svmlight_file
 
     # The library would turn the labels into floats, and cannot do without them.
@@ -193,12 +197,10 @@ def _read_libsvm(text: str) -> Table:
     with _damaged("LIBSVM", ValueError, OverflowError):
         X = load_svmlight_file(io.BytesIO(pairs.encode()), zero_based=True)[0]
     first_index = 0 if 0 in X.indices else 1
-    limits.check_shape(len(lines), X.shape[1] - first_index, "features by its largest index")
-    dense = X.toarray(order="F")
-    columns = {f"feature_{j}": dense[:, j] for j in range(first_index, X.shape[1])}
-    if any(labels):
-        columns["class"] = np.array(labels, dtype=object)
-    return Table(columns, sparse=True)
+    X = as_csr(X[:, first_index:])
+    names = [f"feature_{j}" for j in range(first_index, first_index + X.shape[1])]
+    columns = {"class": np.array(labels, dtype=object)} if any(labels) else {}
+    return Table(columns, sparse=SparseColumns(X, names))
 
 
 @contextmanager

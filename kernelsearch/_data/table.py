@@ -2,41 +2,74 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from kernelsearch._data.cells import text_of
+from kernelsearch._data.cells import Cells, text_of
+from kernelsearch._data.limits import check_shape, check_sparse_shape, fits_dense
 from kernelsearch._errors import KernelSearchError, unknown_name
 
 TARGET_NAMES = ("class", "label", "target")
+_SMALL_CELLS = 4_000_000
+
+
+class SparseColumns(NamedTuple):
+    """A CSR array, and a name for each of its columns."""
+
+    X: Any
+    names: list[str]
+
+    def select(self, names: list[str]) -> Any:
+        """Return the columns of these names. One that is absent is zero."""
+        if names == self.names:
+            return self.X
+        rows, width = self.X.shape
+        padded = type(self.X)((self.X.data, self.X.indices, self.X.indptr), (rows, width + 1))
+        position = {name: j for j, name in enumerate(self.names)}
+        return padded[:, [position.get(name, width) for name in names]]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of equal length, each an array of numbers or of objects.
+    """Columns of equal length.
 
-    ``nominal`` names the columns that the source declares as categories. ``decimal`` is the mark
-    to assume where a column leaves it open. A ``headerless`` table's columns are named after
-    their positions, and a column that a ``sparse`` table lacks is zero.
+    Attributes
+    ----------
+    columns : dict
+        The cells of each column.
+    nominal : frozenset
+        The columns that the source declares as categories.
+    outcomes : frozenset
+        The columns that the source declares as targets.
+    decimal : str
+        The decimal mark that the source's format suggests, for a number such as 1,234.
+    headerless : bool
+        Whether the columns are named after their positions.
+    sparse : SparseColumns or None
+        Further columns, which come first. In such a table, a column that is absent is zero.
     """
 
-    columns: dict[str, NDArray[Any]]
+    columns: dict[str, Cells]
     nominal: frozenset[str] = frozenset()
+    outcomes: frozenset[str] = frozenset()
     decimal: str = "."
     headerless: bool = False
-    sparse: bool = False
+    sparse: SparseColumns | None = None
 
     @classmethod
     def from_rows(cls, rows: Any) -> Self:
         """Return the table of a frame, or of a 2-D array, whose columns become x0, x1, ..."""
-        if not isinstance(rows, pd.DataFrame):
-            array = _as_array(rows)
+        if not is_frame(rows):
+            array = as_array(rows)
             return cls({f"x{j}": cells for j, cells in enumerate(array.T)}, headerless=True)
+        if not isinstance(rows, pd.DataFrame):
+            rows = pa.table(rows).to_pandas()
         columns, nominal = {}, set()
         for name, (_, series) in zip(unique_names(rows.columns), rows.items(), strict=True):
             kind = series.dtype.kind
@@ -44,12 +77,54 @@ class Table:
                 raise KernelSearchError(f"Complex data not supported, as in column {name!r}.")
             if isinstance(series.dtype, pd.CategoricalDtype):
                 nominal.add(name)
-            columns[name] = series.to_numpy(dtype=None if kind in "iuf" else object)
+            if isinstance(series.dtype, pd.StringDtype) or kind == "M":
+                columns[name] = series.array
+            else:
+                columns[name] = series.to_numpy(dtype=None if kind in "iuf" else object)
         is_unnamed = rows.columns.equals(pd.RangeIndex(rows.shape[1]))
         return cls(columns, frozenset(nominal), headerless=is_unnamed)
 
     def __len__(self) -> int:
+        if self.sparse is not None:
+            return self.sparse.X.shape[0]
         return len(next(iter(self.columns.values()), ()))
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """Return some of the rows, which are given in order."""
+        if len(rows) == len(self):
+            return self
+        columns = {name: cells[rows] for name, cells in self.columns.items()}
+        sparse = self.sparse and self.sparse._replace(X=self.sparse.X[rows])
+        return replace(self, columns=columns, sparse=sparse)
+
+    @property
+    def stays_sparse(self) -> bool:
+        """Whether the table is sparse, and too large and too empty to be worth spelling out."""
+        if self.sparse is None:
+            return False
+        X = self.sparse.X
+        cells = X.shape[0] * X.shape[1]
+        return not fits_dense(*X.shape) or (cells > _SMALL_CELLS and X.nnz < cells / 5)
+
+    def with_sparse_columns(self, names: list[str]) -> Self:
+        """Return the table with exactly these sparse columns."""
+        assert self.sparse is not None
+        return replace(self, sparse=SparseColumns(self.sparse.select(names), names))
+
+    def without_empty_end(self, keep: int) -> Self:
+        """Remove the columns that separators at the ends of the lines leave."""
+        columns = list(self.columns.items())
+        while len(columns) > keep and not any(map(text_of, columns[-1][1])):
+            columns.pop()
+        return replace(self, columns=dict(columns))
+
+    def dense(self) -> Self:
+        """Return the table with its sparse columns spelt out."""
+        if self.sparse is None:
+            return self
+        check_shape(*self.sparse.X.shape, "features by its largest index")
+        columns = dict(zip(self.sparse.names, self.sparse.X.toarray(order="F").T, strict=True))
+        return replace(self, columns=columns | self.columns, sparse=None)
 
     def match(self, name: str) -> str | None:
         """Return the column of that name, else the only one that differs by case or spacing."""
@@ -98,17 +173,44 @@ def unique_names(header: Iterable[Any]) -> list[str]:
     return list(names)
 
 
-def _as_array(rows: Any) -> NDArray[Any]:
-    if hasattr(rows, "toarray"):
-        raise KernelSearchError("A sparse matrix is not supported. Pass X.toarray().")
+def is_frame(rows: Any) -> bool:
+    """Tell whether the rows are a table of pandas, or of a library that speaks Arrow."""
+    speaks_arrow = hasattr(rows, "__arrow_c_stream__") and hasattr(rows, "columns")
+    return isinstance(rows, pd.DataFrame) or speaks_arrow
+
+
+def is_sparse(rows: Any) -> bool:
+    # Asking SciPy would make every search import it.
+    return hasattr(type(rows), "tocsr")
+
+
+def as_csr(rows: Any) -> Any:
+    """Return a sparse matrix as a CSR array of doubles, with each value stored once, in order."""
+    from scipy.sparse import csr_array
+
+    _check_array(rows)
+    check_sparse_shape(rows.shape[0], rows.shape[1], rows.nnz)
+    X = csr_array(rows, dtype=np.float64)
+    if not (X.has_canonical_format and X.data.all()):
+        X = X.copy()  # It may share the user's arrays.
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    return X
+
+
+def as_array(rows: Any) -> NDArray[Any]:
     try:
         array = np.asarray(rows)
     except ValueError as error:
         raise KernelSearchError("The rows differ in length. Give each one every cell.") from error
+    _check_array(array)
+    return array if array.dtype.kind in "biuf" else array.astype(object)
+
+
+def _check_array(array: Any) -> None:
     if array.ndim != 2:
         raise KernelSearchError(
             f"Expected a 2D array of rows and columns, got {array.ndim}D. Reshape your data."
         )
     if array.dtype.kind == "c":
         raise KernelSearchError("Complex data not supported.")
-    return array if array.dtype.kind in "biuf" else array.astype(object)

@@ -1,13 +1,12 @@
 """Labelled rows from another file, and a model's score on them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._data.cells import examples, number_of
-from kernelsearch._data.loading import read_rows
+from kernelsearch._data.cells import examples
+from kernelsearch._data.loading import new_target, read_rows
 from kernelsearch._errors import KernelSearchError, warn
 from kernelsearch._evaluation.metrics import Metric
 from kernelsearch._evaluation.task import Task
@@ -28,11 +27,12 @@ class TestRows(NamedTuple):
 
 def read_test_rows(path: str, task: Task) -> TestRows:
     dataset = task.dataset
-    X, labels = read_rows(path, dataset.schema, dataset.target.name)
+    new = read_rows(path, dataset.schema, dataset.target.name)
+    labels = new.labels
     if labels is None or not any(labels):
         raise KernelSearchError(f"The test file {path!r} has no labels in {dataset.target.name!r}.")
-    y = class_indices(labels, dataset.target.classes)
-    rows = TestRows(X[y >= 0], y[y >= 0])
+    labelled, target = new_target(labels, dataset.target)
+    rows = TestRows(new.X[labelled], target.values)
     if rows.y.min() >= len(dataset.target.classes):
         raise KernelSearchError(
             f"No label in {path!r} is one of the classes, {examples(dataset.target.classes)}."
@@ -45,20 +45,3 @@ def read_test_rows(path: str, task: Task) -> TestRows:
     if (n_seen := sum(row.tobytes() in seen for row in rows.X)) > len(rows.y) / 2:
         warn(f"{n_seen:,} of the {len(rows.y):,} test rows are training rows too, which flatters.")
     return rows
-
-
-def class_indices(labels: Sequence[str | None], classes: Sequence[str]) -> NDArray[np.intp]:
-    """Return each label's index, -1 for a gap. Another program may have written 1 as 1.0."""
-    index: dict[str | None, int] = {None: -1} | {label: i for i, label in enumerate(classes)}
-    numbers = [number_of(label) for label in classes]
-    unknown: list[str] = []
-    for label in sorted(set(filter(None, labels)) - set(classes)):
-        number = number_of(label)
-        if number is not None and numbers.count(number) == 1:
-            index[label] = numbers.index(number)
-        else:
-            index[label] = len(classes) + len(unknown)
-            unknown.append(label)
-    if unknown:
-        warn(f"Labels that the training rows lacked count as errors: {examples(unknown)}.")
-    return np.array([index[label] for label in labels], np.intp)

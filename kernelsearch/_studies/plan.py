@@ -63,6 +63,7 @@ def plan_study(settings: AnySettings) -> Plan:
     space, grid = _space_and_grid(settings)
     dataset = load_table(
         settings.dataset,
+        task="classification",
         **settings.model_dump(
             include={"target", "drop", "categorical", "numeric", "groups", "header"}
         ),

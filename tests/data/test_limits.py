@@ -81,7 +81,6 @@ FORMATS = {
     "excel": workbook(FRAME),
     "arff": "@relation r\n@attribute x real\n@attribute c {p,q,r,s}\n@attribute y {a,b}\n@data\n"
     + BODY,
-    "libsvm": "".join(f"{i % 2} 1:{i * i} 5:{i % 3}\n" for i in range(24)),
 }
 
 
@@ -91,6 +90,19 @@ def test_limit_admits_its_value_and_no_more(write, monkeypatch, form, limit, val
     path = write(FORMATS[form])
     monkeypatch.setattr(limits, f"MAX_{limit}", value)
     assert len(load_table(path).target.values) == 24
+    monkeypatch.setattr(limits, f"MAX_{limit}", value - 1)
+    with pytest.raises(KernelSearchError, match="limit"):
+        load_table(path)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value"), [("ROWS", 24), ("SPARSE_FEATURES", 5), ("STORED_VALUES", 48)]
+)
+def test_sparse_limit_admits_its_value_and_no_more(write, monkeypatch, limit, value):
+    path = write("".join(f"{i % 2} 1:{i * i + 1} 5:{i % 3 + 1}\n" for i in range(24)))
+    monkeypatch.setattr(limits, "MAX_CELLS", 48)
+    monkeypatch.setattr(limits, f"MAX_{limit}", value)
+    assert load_table(path).X.shape == (24, 2)
     monkeypatch.setattr(limits, f"MAX_{limit}", value - 1)
     with pytest.raises(KernelSearchError, match="limit"):
         load_table(path)

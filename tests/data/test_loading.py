@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from kernelsearch._data.loading import dataset_from_arrays, load_table, read_rows
-from kernelsearch._errors import KernelSearchError, KernelSearchWarning
+from kernelsearch._errors import KernelSearchError, KernelSearchWarning, speaking_as_command
 
 N = 60
 NAN = np.nan
@@ -20,7 +20,8 @@ def load(write):
     def load_with(columns, **options):
         frame = pd.DataFrame(columns, index=BASE.index)
         frame = frame.join(BASE.drop(columns=list(columns), errors="ignore"))
-        return load_table(write(frame.to_csv(index=False)), **{"target": "y"} | options)
+        with speaking_as_command():
+            return load_table(write(frame.to_csv(index=False)), **{"target": "y"} | options)
 
     return load_with
 
@@ -88,11 +89,11 @@ def test_options_overrule_the_guess(load):
 
 
 def test_default_target(load):
-    assert load({"Label": ["p", "p", "q"] * 20}, target=None).target == "Label"
-    assert load({}, target=None).target == "y"
+    assert load({"Label": ["p", "p", "q"] * 20}, target=None).target.name == "Label"
+    assert load({}, target=None).target.name == "y"
 
 
-@pytest.mark.parametrize("classes", [("01", "NA", "None"), ("-1", "2", "10")])
+@pytest.mark.parametrize("classes", [("01", "None", "x"), ("-1", "2", "10")])
 def test_labels_stay_as_typed_and_numbers_sort_as_numbers(load, classes):
     data = load({"y": [f" {label} " for label in reversed(classes)] * 20})
     assert data.target.classes == classes
@@ -141,8 +142,8 @@ def test_warning(load, columns, message):
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
     [
-        ({}, {"target": "x"}, "'x' looks continuous"),
-        ({"y": np.arange(N) * 7}, {}, "'y' looks continuous"),
+        ({}, {"target": "x", "task": "classification"}, "'x' looks continuous.*--task regression"),
+        ({"y": np.arange(N) * 7}, {"task": "classification"}, "'y' looks continuous"),
         ({"y": [f"S{i}" for i in range(N)]}, {}, "different value in most rows"),
         ({"y": "a"}, {}, "only one class"),
         ({"colour": 1}, {"drop": ["color"]}, "Did you mean 'colour'"),
@@ -221,20 +222,20 @@ OPTIONS = {NAMED: {"categorical": ["code"]}, BARE: {"target": "1"}, SPARSE: {}}
 def test_new_rows(write, training, new, X, labels):
     data = load_table(write(training), **OPTIONS[training])
     read = read_rows(write(new), data.schema, data.target.name)
-    assert_array_equal(read[0], X)
-    assert read[1] == labels
+    assert_array_equal(read.X, X)
+    assert read.labels == labels
 
 
 def test_unseen_categories_are_named(write):
     data = load_table(write(NAMED), categorical=["code"])
     with pytest.warns(KernelSearchWarning, match=r"'code'.*'9' \(1 of 2 rows"):
-        X, _ = read_rows(write("Size,Code\n-1,3\n2,9\n"), data.schema, "y")
+        X = read_rows(write("Size,Code\n-1,3\n2,9\n"), data.schema, "y").X
     assert_array_equal(X, [[-1, 0], [2, -1]])
 
 
 def test_new_rows_of_one_column(write):
     data = load_table(write("petal length,y\n1.5,a\n2.5,b\n"))
-    assert_array_equal(read_rows(write("petal length\n3,5\n"), data.schema, "y")[0], [[3.5]])
+    assert_array_equal(read_rows(write("petal length\n3,5\n"), data.schema, "y").X, [[3.5]])
 
 
 @pytest.mark.parametrize(

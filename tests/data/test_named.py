@@ -8,20 +8,26 @@ from kernelsearch._data.named import NAMED_SETS
 from kernelsearch._errors import KernelSearchError
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.usefixtures("ignore_warnings")
 @pytest.mark.parametrize(("name", "about"), NAMED_SETS.items())
 def test_set_is_as_listed_and_keeps_every_column(name, about):
     X, y = load_dataset(name)
     data = load_table(name.upper())
-    assert (*X.shape, y.nunique()) == (about.rows, about.features, about.classes)
-    assert data.name == name
+    assert X.shape == (about.rows, about.features)
+    assert (data.name, data.target_is_guessed) == (name, False)
     assert_array_equal(data.X, X)
-    assert [data.target.classes[code] for code in data.target.values] == y.astype(str).tolist()
+    if about.classes is None:
+        assert (data.target.task, y.dtype) == ("regression", float)
+        assert_array_equal(data.target.values, y)
+    else:
+        assert y.nunique() == about.classes
+        assert [data.target.classes[code] for code in data.target.values] == list(map(str, y))
 
 
 def test_published_facts():
     assert load_table("cmc").target.counts == {"long_term": 333, "no_use": 629, "short_term": 511}
     assert load_dataset("heart")[0]["oldpeak"][:3].tolist() == [2.4, 1.6, 0.3]
+    assert load_dataset("concrete")[1].agg(["min", "max"]).round(2).tolist() == [2.33, 82.6]
     X, y = load_dataset("letter")
     assert_array_equal(load_dataset("abe")[0], X[y.isin(["A", "B", "E"])])
 

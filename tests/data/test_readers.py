@@ -93,7 +93,7 @@ def test_quirk_reads_as_the_clean_file(write, quirk):
     assert (data.name, data.target.name) == ("my.table.v1.2", "kind")
     moved_up = pytest.warns(KernelSearchWarning, match="Empty lines get no prediction")
     with moved_up if quirk == "empty rows" else nullcontext():
-        assert_array_equal(read_rows(path, data.schema, "kind")[0], data.X)
+        assert_array_equal(read_rows(path, data.schema, "kind").X, data.X)
 
 
 NOTED = {
@@ -262,7 +262,7 @@ def test_written_rows_are_read_back(write, rows, form, encoding, packed):
     words = tuple(sorted(set(frame["word"])))
     schema = Schema((Column("x"), Column("word", words)))
 
-    X, labels = read_rows(write(gzip.compress(content) if packed else content), schema, "y")
+    new = read_rows(write(gzip.compress(content) if packed else content), schema, "y")
 
-    assert_array_equal(X.T, [frame["x"], frame["word"].map(words.index)])
-    assert labels == frame["y"].tolist()
+    assert_array_equal(new.X.T, [frame["x"], frame["word"].map(words.index)])
+    assert new.labels == frame["y"].tolist()

@@ -47,7 +47,8 @@ def test_frames_match_by_name_whatever_the_cell_types():
         }
     )
     expected = [[1, 2.5, 3.5, NAN, NAN, NAN, NAN, NAN], [5, 1, 4, 0, -1, -1, NAN, NAN]]
-    assert_array_equal(SCHEMA.encode(frame).T, expected)
+    with pytest.warns(KernelSearchWarning, match=r"lacked: 'blue', 'aa' \(2 of 8"):
+        assert_array_equal(SCHEMA.encode(frame).T, expected)
 
 
 @pytest.mark.parametrize("dtype", ["Int64", "Float64", "category", "int64[pyarrow]", "str"])
@@ -63,6 +64,7 @@ def test_arrays_match_by_position(convert):
     assert_array_equal(SCHEMA.encode(convert([[1.5, "red"], [2, 3]])), [[1.5, 5], [2, 1]])
 
 
+@pytest.mark.usefixtures("ignore_warnings")
 def test_decode_round_trips_gaps_and_unseen_categories():
     X = np.array([[1.5, 0], [NAN, -1], [2, NAN], [0, 3]])
     assert_array_equal(SCHEMA.encode(SCHEMA.decode(X)), X)

@@ -1,0 +1,52 @@
+"""Values that lie absurdly far from the rest of their column, as codes for "missing" do."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsearch._data.dataset import Dataset
+from kernelsearch._data.table import is_sparse
+
+# How many times as far from the median as all the rest a value must lie. Even in a heavy tail,
+# each value is within a small multiple of the one before it.
+_LEAP = 200
+_LEAP_OF_A_CODE = 5
+_CODE = re.compile(r"-?99+(\.9+|\.25|8|7)?")
+_FEWEST_VALUES = 20
+
+
+def wild_rows(dataset: Dataset) -> NDArray[np.intp]:
+    """Return the indices of the rows that hold a wild value. Raw rows are taken to hold none."""
+    return np.array([], np.intp) if dataset.is_raw else np.unique(wild_cells(dataset)[0])
+
+
+def wild_cells(dataset: Dataset) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the row and the column of each wild value."""
+    X = dataset.X
+    if is_sparse(X):  # A column has too few values to judge by, so all are judged together.
+        stored = np.flatnonzero(is_wild(X.data))
+        return np.searchsorted(X.indptr, stored, side="right") - 1, X.indices[stored]
+    rows = [
+        np.flatnonzero(is_wild(values) if column.categories is None else [])
+        for column, values in zip(dataset.schema.columns, X.T, strict=True)
+    ]
+    return np.concatenate(rows), np.repeat(np.arange(len(rows)), list(map(len, rows)))
+
+
+def is_wild(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Tell which values lie beyond a leap in their distance from the median. NaN is a gap."""
+    known = values[~np.isnan(values)]
+    if len(known) < _FEWEST_VALUES:
+        return np.zeros(len(values), bool)
+    median = np.partition(known, len(known) // 2)[len(known) // 2]
+    outer = np.sort(np.abs(known - median))[len(known) // 2 :]
+    inner, beyond = outer[:-1], outer[1:]
+    for leap in np.flatnonzero((beyond > _LEAP_OF_A_CODE * inner) & (inner > 0)):
+        wild = np.abs(values - median) > inner[leap]
+        are_codes = all(_CODE.fullmatch(f"{value:.15g}") for value in np.unique(values[wild]))
+        # Many other values out there are a second kind of row, and no mistake.
+        is_rare = wild.sum() <= len(known) / 20
+        if are_codes or (is_rare and beyond[leap] > _LEAP * inner[leap]):
+            return wild
+    return np.zeros(len(values), bool)

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernelsearch._data.labels import check_classes
 from kernelsearch._errors import KernelSearchError
+from kernelsearch._kernels.distances import Base
 from kernelsearch._kernels.family import Kernel, KernelFamily
 from kernelsearch._kernels.lookup import find_family
 from kernelsearch._svm.problem import DEFAULT_MAX_ITER, Fit, Limits, TrainingSet
@@ -107,8 +108,13 @@ dual_coef_, intercept_, n_iter_, fit_status_
                 ConvergenceWarning,
                 stacklevel=2,
             )
+        return self._adopt(train, fit, classes)
+
+    def _adopt(self, train: TrainingSet, fit: Fit, classes: NDArray[Any]) -> Self:
+        """Set every fitted attribute from ``fit``."""
         self._machine = machine = fit.machine
         self.classes_ = classes
+        self.n_features_in_ = train.X.shape[1] - (fit.kernel.family.base == "precomputed")
         self.support_ = train.order[fit.support]
         self.support_vectors_ = machine.support_vectors
         self.n_support_ = machine.n_support
@@ -158,7 +164,7 @@ dual_coef_, intercept_, n_iter_, fit_status_
             pool.shutdown(wait=False)
 
 
-def _scale(base: str, X: NDArray[np.float64]) -> float:
+def _scale(base: Base, X: NDArray[np.float64]) -> float:
     n_features, variance = X.shape[1], float(X.var())
     if variance == 0:
         return 1.0

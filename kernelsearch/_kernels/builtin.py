@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsearch._kernels.distances import Base
 from kernelsearch._kernels.family import KernelFamily
 
 Array = NDArray[np.float64]
@@ -43,6 +44,21 @@ def _rbpf(distance: Array, gamma: float, degree: int) -> Array:
     return (0.5 * (1.0 + np.exp(-gamma * distance))) ** degree
 
 
+def _identity(similarity: Array) -> Array:
+    """k(x, z)"""
+    return similarity
+
+
+def _chi2(distance: Array, gamma: float) -> Array:
+    """exp(−γχ²)"""
+    return np.exp(-gamma * distance)
+
+
+def identity_family(name: str, base: Base) -> KernelFamily:
+    """Return the family whose only kernel is ``base`` itself."""
+    return KernelFamily(name, base, _identity, ())
+
+
 FAMILIES = (
     KernelFamily("linear", "dot", _linear, ()),
     # Degree 1 would only repeat the linear kernel.
@@ -52,6 +68,12 @@ FAMILIES = (
     KernelFamily("cauchy", "euclidean", _cauchy),
     KernelFamily("cauchy_laplace", "euclidean", _cauchy_laplace),
     KernelFamily("rbpf", "manhattan", _rbpf, ("gamma", "degree")),
+)
+# These suit only some data, so they are searched only when they are named.
+SPECIAL_FAMILIES = (
+    identity_family("tanimoto", "tanimoto"),
+    KernelFamily("chi2", "chi2", _chi2),
+    identity_family("precomputed", "precomputed"),
 )
 ALIASES = {"poly": "polynomial", "rbf": "gaussian"}
 # The family that every other one has to beat.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._errors import KernelSearchError, unknown_name
-from kernelsearch._kernels.distances import BASES, on_diagonal, pairwise
+from kernelsearch._kernels.distances import BASES, Base, Rows, on_diagonal, pairwise
 from kernelsearch._kernels.program import Program, trace
 
 _PARAMETERS = ("gamma", "degree")
@@ -25,8 +25,17 @@ class KernelFamily:
     ----------
     name : str
         The name shown in results.
-    base : {"dot", "sqeuclidean", "euclidean", "manhattan"}
-        The dot product or distance between two rows that ``formula`` receives.
+    base : str or callable
+        The quantity between two rows that ``formula`` receives:
+
+        - ``"dot"``, ``"sqeuclidean"``, ``"euclidean"`` or ``"manhattan"``;
+        - ``"tanimoto"``, the similarity ``⟨x, z⟩ / (‖x‖² + ‖z‖² − ⟨x, z⟩)``, which is 1 for equal
+          rows and 0 for rows with nothing in common;
+        - ``"chi2"``, the distance ``Σ (x − z)² / (x + z)``, for features that are not negative;
+        - ``"precomputed"``, the values of a square matrix that is given in place of the features;
+        - a function of two tables that returns a value for each pair of their rows.
+
+        Only the first four, on dense rows, can do without a whole matrix in memory.
     formula : callable
         An elementwise NumPy function of ``base``, with each of ``parameters`` as a keyword.
         Arithmetic, powers, ``exp``, ``log``, ``sqrt``, ``tanh``, ``abs``, ``maximum`` and
@@ -48,14 +57,14 @@ class KernelFamily:
     """
 
     name: str
-    base: str
+    base: Base
     formula: Callable[..., Any]
     parameters: tuple[str, ...] = ("gamma",)
     _: KW_ONLY
     min_degree: int = 1
 
     def __post_init__(self) -> None:
-        if self.base not in BASES:
+        if not callable(self.base) and self.base not in BASES:
             raise unknown_name("kernel base", self.base, BASES)
         if isinstance(self.parameters, str):
             raise KernelSearchError(f"parameters must be a tuple, such as ({self.parameters!r},).")
@@ -72,7 +81,7 @@ class Kernel:
     gamma: float | None = None
     degree: int | None = None
 
-    def __call__(self, X: NDArray[np.float64], Z: NDArray[np.float64]) -> NDArray[np.float64]:
+    def __call__(self, X: Rows, Z: Rows) -> NDArray[np.float64]:
         """Return the kernel matrix, of shape ``(len(X), len(Z))``."""
         return self.profile(pairwise(self.family.base, X, Z))
 
@@ -83,13 +92,13 @@ class Kernel:
         with np.errstate(all="ignore"):
             return self.family.formula(base_values, **parameters)
 
-    def diagonal(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+    def diagonal(self, X: Rows) -> NDArray[np.float64]:
         return self.profile(on_diagonal(self.family.base, X))
 
     @cached_property
     def program(self) -> Program | None:
         return trace(self.profile)
 
-    def is_positive_semidefinite(self, X: NDArray[np.float64]) -> bool:
+    def is_positive_semidefinite(self, X: Rows) -> bool:
         eigenvalues = np.linalg.eigvalsh(self(X, X))
         return bool(eigenvalues[0] >= -_EIGENVALUE_TOLERANCE * np.abs(eigenvalues).max())

@@ -1,19 +1,24 @@
 """From what a user typed to kernel families."""
 
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
 
 from kernelsearch._errors import KernelSearchError, unknown_name
-from kernelsearch._kernels.builtin import ALIASES, FAMILIES
+from kernelsearch._kernels.builtin import ALIASES, FAMILIES, SPECIAL_FAMILIES, identity_family
 from kernelsearch._kernels.family import KernelFamily
 
-_BY_NAME = {family.name: family for family in FAMILIES}
+KernelLike: TypeAlias = str | KernelFamily | Callable[[Any, Any], Any]
+
+_BY_NAME = {family.name: family for family in FAMILIES + SPECIAL_FAMILIES}
 
 
-def find_family(kernel: str | KernelFamily) -> KernelFamily:
-    """Return a family given as itself, by name, by alias or as ``module:attribute``."""
+def find_family(kernel: KernelLike) -> KernelFamily:
+    """Return a family given as itself, by name, as ``module:attribute`` or as ``k(X, Z)``."""
     if isinstance(kernel, KernelFamily):
         return kernel
+    if callable(kernel):
+        return identity_family(getattr(kernel, "__name__", type(kernel).__name__), kernel)
     if isinstance(kernel, str) and ":" in kernel:
         return _import_family(kernel)
     name = str(kernel).strip().lower().replace("-", "_")
@@ -23,7 +28,7 @@ def find_family(kernel: str | KernelFamily) -> KernelFamily:
     return _BY_NAME[name]
 
 
-def find_families(kernels: Iterable[str | KernelFamily] | None) -> tuple[KernelFamily, ...]:
+def find_families(kernels: Iterable[KernelLike] | None) -> tuple[KernelFamily, ...]:
     """Return the distinct families of ``kernels``, or the built-in ones for None."""
     if kernels is None:
         return FAMILIES

@@ -2,9 +2,13 @@
 
 It is in signed form, with ``beta = y * alpha``::
 
-    maximise  y @ beta - beta @ K @ beta / 2    with  sum(beta) == 0,  lower <= beta <= upper
+    maximise  y @ beta - epsilon * sum(abs(beta)) - beta @ K @ beta / 2
+    with      sum(beta) == 0,  lower <= beta <= upper
 
-and its gradient is ``y - K @ beta``.
+A classifier has ``y = ±1`` and ``epsilon = 0``. ``gradient`` is ``y - K @ beta``, and leaves out
+the term in ``epsilon``: that is a bonus for moving towards 0, and a charge for moving away. A step
+stops at 0, where the one turns into the other. So a regression needs one variable for each row,
+where LIBSVM has two.
 """
 
 from typing import NamedTuple
@@ -16,8 +20,7 @@ from kernelsearch._svm.jit import helper, inlined, padded
 from kernelsearch._svm.row_cache import RowCache, clear
 
 # Added to a row's merit to rule it out, so that the passes need no branches.
-_EXCLUDED = np.float32(-1e30)
-_ZERO = np.float32(0)
+_EXCLUDED = -1e30
 
 
 class Dual(NamedTuple):
@@ -28,44 +31,54 @@ class Dual(NamedTuple):
     lower: NDArray[np.float64]
     upper: NDArray[np.float64]
     diagonal: NDArray[np.float64]
+    epsilon: float
 
 
 class Active(NamedTuple):
-    """The compact problem of one round, over the ``members`` of the pair."""
+    """The compact problem of one round, over the ``members`` of the pair.
+
+    A row gains ``gradient + rise_bonus`` by rising, and ``fall_bonus - gradient`` by falling.
+    """
 
     members: NDArray[np.uint32]
     beta: NDArray[np.float64]
     gradient: NDArray[np.float32]
     half_diagonal: NDArray[np.float32]
-    cannot_rise: NDArray[np.float32]
-    cannot_fall: NDArray[np.float32]
+    rise_bonus: NDArray[np.float32]
+    fall_bonus: NDArray[np.float32]
     cache: RowCache
 
 
-@helper
-def extreme_gradients(dual: Dual, n: int) -> tuple[float, float]:
-    """Return the highest gradient that can rise and the lowest that can fall.
+@inlined
+def _slopes(dual: Dual, t: int) -> tuple[float, float]:
+    """Return the objective's slope just above and just below ``beta[t]``; a bound's is infinite."""
+    beta, gradient, epsilon = dual.beta[t], dual.gradient[t], dual.epsilon
+    above = gradient + epsilon if beta < 0 else gradient - epsilon
+    below = gradient - epsilon if beta > 0 else gradient + epsilon
+    return above if beta < dual.upper[t] else -np.inf, below if beta > dual.lower[t] else np.inf
 
-    At the optimum the first is no greater than the second.
+
+@helper
+def survey(dual: Dual, n: int) -> tuple[float, float, float]:
+    """Return the highest slope that can rise, the lowest that can fall, and the intercept.
+
+    At the optimum the first is no greater than the second. After an overflow, all are NaN.
     """
-    top, bottom = -np.inf, np.inf
+    top, bottom, total, n_free = -np.inf, np.inf, 0.0, 0
     for t in range(n):
-        gradient = dual.gradient[t]
-        if not np.isfinite(gradient):
-            return np.nan, np.nan
-        top = max(top, gradient if dual.beta[t] < dual.upper[t] else -np.inf)
-        bottom = min(bottom, gradient if dual.beta[t] > dual.lower[t] else np.inf)
-    return top, bottom
-
-
-@helper
-def intercept_of(dual: Dual, n: int, top: float, bottom: float) -> float:
-    total, n_free = 0.0, 0
-    for t in range(n):
-        if dual.lower[t] < dual.beta[t] < dual.upper[t]:
-            total += dual.gradient[t]
-            n_free += 1
-    return total / n_free if n_free else (top + bottom) / 2
+        if not abs(dual.gradient[t]) < np.inf:
+            return np.nan, np.nan, np.nan
+        above, below = _slopes(dual, t)
+        top = above if above > top else top
+        bottom = below if below < bottom else bottom
+        total += above if above == below else 0.0
+        n_free += above == below
+    if n_free:
+        return top, bottom, total / n_free
+    # A class without any weight leaves one side open, and loses.
+    if top == -np.inf:
+        return top, bottom, bottom if bottom < np.inf else 0.0
+    return top, bottom, (top + bottom) / 2 if bottom < np.inf else top
 
 
 @helper
@@ -73,10 +86,9 @@ def shrink(dual: Dual, active: Active, n: int, top: float, bottom: float, centre
     """Fill ``active`` with the rows that are in some violating pair, and return their number."""
     size = 0
     for t in range(n):
+        above, below = _slopes(dual, t)
         active.members[size] = t
-        size += ((dual.beta[t] < dual.upper[t]) & (dual.gradient[t] >= bottom)) | (
-            (dual.beta[t] > dual.lower[t]) & (dual.gradient[t] <= top)
-        )
+        size += (above >= bottom) | (below <= top)
     if 2 * size > n:  # Too few would go to pay for gathering the kernel rows.
         size = n
         for t in range(n):
@@ -90,14 +102,24 @@ def shrink(dual: Dual, active: Active, n: int, top: float, bottom: float, centre
     for t in range(size, padded(size)):
         active.members[t] = 0
         active.gradient[t] = active.half_diagonal[t] = 0
-        active.cannot_rise[t] = active.cannot_fall[t] = _EXCLUDED
+        active.rise_bonus[t] = active.fall_bonus[t] = _EXCLUDED
     clear(active.cache, size)
     return size
 
 
 @inlined
 def set_beta(dual: Dual, active: Active, t: int, beta: float) -> None:
-    row = active.members[t]
+    row, epsilon = active.members[t], dual.epsilon
+    rise, fall = epsilon if beta < 0 else -epsilon, epsilon if beta > 0 else -epsilon
     active.beta[t] = beta
-    active.cannot_rise[t] = _ZERO if beta < dual.upper[row] else _EXCLUDED
-    active.cannot_fall[t] = _ZERO if beta > dual.lower[row] else _EXCLUDED
+    active.rise_bonus[t] = rise if beta < dual.upper[row] else _EXCLUDED
+    active.fall_bonus[t] = fall if beta > dual.lower[row] else _EXCLUDED
+
+
+@inlined
+def stop_ahead(dual: Dual, active: Active, t: int, direction: float) -> float:
+    """Return where ``beta[t]`` has to stop if it moves in ``direction``: at 0, or at its bound."""
+    row = active.members[t]
+    if direction > 0:
+        return 0.0 if active.beta[t] < 0 else dual.upper[row]
+    return 0.0 if active.beta[t] > 0 else dual.lower[row]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._svm.dual import Active, Dual, set_beta
+from kernelsearch._svm.dual import Active, Dual, set_beta, stop_ahead
 from kernelsearch._svm.jit import helper, inlined
 
 # Each long step magnifies the rounding errors of the one before. Past this, they start afresh.
@@ -46,6 +46,7 @@ def extrapolate(anchor: Anchor, dual: Dual, active: Active, size: int) -> None:
     for t in anchor.moved[:n_moved]:
         change, bound = _heading(anchor, dual, active, t)
         slope += change * active.gradient[t]
+        slope += abs(change) * (dual.epsilon if change * active.beta[t] < 0 else -dual.epsilon)
         curvature += change * (anchor.gradient[t] - active.gradient[t])
         room = min(room, (bound - active.beta[t]) / change)
     step = min(room, slope / curvature) if slope > 0 and curvature > 0 else 0.0
@@ -68,5 +69,5 @@ def extrapolate(anchor: Anchor, dual: Dual, active: Active, size: int) -> None:
 @inlined
 def _heading(anchor: Anchor, dual: Dual, active: Active, t: int) -> tuple[float, float]:
     """Return how far row ``t`` has moved, and the bound that lies ahead of it."""
-    change, row = active.beta[t] - anchor.beta[t], active.members[t]
-    return change, dual.upper[row] if change > 0 else dual.lower[row]
+    change = active.beta[t] - anchor.beta[t]
+    return change, stop_ahead(dual, active, t, change)

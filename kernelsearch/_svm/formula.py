@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._kernels.distances import BASES
+from kernelsearch._kernels.distances import COMPILED_BASES
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._kernels.program import BINARY, IDENTITY, UNARY
 from kernelsearch._svm.jit import aligned_empty, expanded, helper, inlined
@@ -63,7 +63,9 @@ def assemble(kernel: Kernel, *, allow_single: bool = False) -> Formula:
     doubles = aligned_empty((0 if is_single else len(steps), CHUNK), np.float64)
     (singles if is_single else doubles).T[:] = [step.value for step in steps]
     code = np.array(lines, dtype=np.intp).reshape(-1, 4)
-    return Formula(BASES.index(kernel.family.base), code, singles, doubles)
+    # Any other base comes from a matrix, and needs no more doing to it than a dot product does.
+    base = kernel.family.base if kernel.family.base in COMPILED_BASES else "dot"
+    return Formula(COMPILED_BASES.index(base), code, singles, doubles)
 
 
 @expanded

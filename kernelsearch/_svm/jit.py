@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -34,6 +35,18 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # Neither the installation nor the user's cache is writable.
         return numba.njit(function, **options)
+
+
+def is_compiled() -> bool:
+    """Return whether the solver is in numba's cache on disk, so that a first fit starts at once."""
+
+    def probe() -> None:
+        """Is never run, but has its cache where the solver has."""
+
+    folder = compiled(probe).stats.cache_path
+    python = f"py{sys.version_info.major}{sys.version_info.minor}"
+    pattern = f"*.train_pairs_{_SOURCES:08x}-*.{python}*.nbc"
+    return folder is not None and any(Path(folder).glob(pattern))
 
 
 def helper(function: Callable[..., Any], **options: Any) -> Any:

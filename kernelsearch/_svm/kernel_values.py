@@ -5,14 +5,15 @@ same feature of them all. Features are summed in order, so a value does not depe
 Points and panels end with one more entry, the squared norm.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._kernels.distances import BASES
-from kernelsearch._svm.formula import Formula, apply, run
-from kernelsearch._svm.jit import aligned_empty, compiled, expanded, inlined
+from kernelsearch._kernels.distances import COMPILED_BASES
+from kernelsearch._svm.formula import CHUNK, Formula, run
+from kernelsearch._svm.jit import aligned_empty, compiled, expanded, helper, inlined
 from kernelsearch._svm.lanes import (
     DOUBLE_LANES,
     SINGLE_LANES,
@@ -26,7 +27,7 @@ from kernelsearch._svm.lanes import (
     zeros,
 )
 
-_DOT, _EUCLIDEAN, _MANHATTAN = map(BASES.index, ("dot", "euclidean", "manhattan"))
+_DOT, _EUCLIDEAN, _MANHATTAN = map(COMPILED_BASES.index, ("dot", "euclidean", "manhattan"))
 # From this many features on, distances in single precision come from dot products, and half of
 # the whole kernel matrix costs less than rows on demand.
 WIDE = 64
@@ -104,38 +105,111 @@ def _base_of_two(base: int, x: NDArray[Any], z: NDArray[Any], panel: NDArray[Any
 
 @expanded
 def fill_row(
-    formula: Formula,
-    offset: float,
-    point: NDArray[np.float32],
-    panels: NDArray[np.float32],
-    out: NDArray[np.float32],
+    base: int, point: NDArray[np.float32], panels: NDArray[np.float32], out: NDArray[np.float32]
 ) -> None:
-    """Fill ``out`` with the kernel, less ``offset``, between ``point`` and the panels' rows."""
+    """Fill ``out`` with the base values between ``point`` and the panels' rows."""
     for index in range(len(out) // SINGLE_LANES):
-        store(out, index * SINGLE_LANES, _base_of_one(formula.base, point, panels[index]))
-    apply(formula, offset, out)
+        store(out, index * SINGLE_LANES, _base_of_one(base, point, panels[index]))
 
 
 @expanded
-def run_block(formula: Formula, points: NDArray[np.float64], panel: NDArray[np.float64]) -> None:
-    """Leave the kernel between each of ``points`` and ``panel`` in the last of the doubles."""
-    for p in range(0, len(points), 2):
-        a, b = _base_of_two(formula.base, points[p], points[min(p + 1, len(points) - 1)], panel)
-        store(formula.doubles, p * DOUBLE_LANES, a)
-        store(formula.doubles, (p + 1) * DOUBLE_LANES, b)
-    run(formula.code, formula.doubles, len(points) * DOUBLE_LANES)
+def take_roots(base: int, values: NDArray[np.float32]) -> None:
+    """Turn a row of a base matrix, which holds Euclidean distances as squares, into the base."""
+    if base == _EUCLIDEAN:
+        for t in range(0, len(values), SINGLE_LANES):
+            store(values, t, sqrt(load(values, t)))
+
+
+@expanded
+def fill_row_in_double(
+    formula: Formula,
+    offset: float,
+    X: NDArray[np.float64],
+    row: int,
+    others: NDArray[np.uint32],
+    out: NDArray[np.float32],
+) -> None:
+    """Fill ``out`` with a distance kernel, less ``offset``, between ``row`` and ``others``."""
+    for start in range(0, len(out), CHUNK):
+        count = min(CHUNK, len(out) - start)
+        _distances(formula.base, X, row, others[start : start + count], formula.doubles[0])
+        run(formula.code, formula.doubles, count)
+        for t in range(0, count, DOUBLE_LANES):
+            store(out, start + t, load(formula.doubles[-1], t) - offset)
+
+
+@helper
+def _distances(
+    base: int,
+    X: NDArray[np.float64],
+    row: int,
+    others: NDArray[np.uint32],
+    out: NDArray[np.float64],
+) -> None:
+    for t in range(len(others)):
+        total = 0.0
+        for f in range(X.shape[1]):
+            difference = abs(X[row, f] - X[others[t], f])
+            total += difference if base == _MANHATTAN else difference * difference
+        out[t] = math.sqrt(total) if base == _EUCLIDEAN else total
+
+
+@expanded
+def run_block(
+    formula: Formula,
+    points: NDArray[np.float64],
+    columns: NDArray[np.intp],
+    start: int,
+    end: int,
+    panel: NDArray[np.float64],
+) -> None:
+    """Leave the kernel between some points and ``panel`` in the last of the doubles.
+
+    Where there are ``columns`` in place of ``points``, the panel holds their base values.
+    """
+    if len(columns):
+        for p in range(start, end):
+            values = load(panel, columns[p] * DOUBLE_LANES)
+            values = sqrt(values) if formula.base == _EUCLIDEAN else values
+            store(formula.doubles, (p - start) * DOUBLE_LANES, values)
+    else:
+        for p in range(start, end, 2):
+            a, b = _base_of_two(formula.base, points[p], points[min(p + 1, end - 1)], panel)
+            store(formula.doubles, (p - start) * DOUBLE_LANES, a)
+            store(formula.doubles, (p - start + 1) * DOUBLE_LANES, b)
+    run(formula.code, formula.doubles, (end - start) * DOUBLE_LANES)
 
 
 @compiled
-def fill_gram(
+def fill_values(
     formula: Formula,
-    offset: float,
+    points: NDArray[np.float64],
+    columns: NDArray[np.intp],
+    panels: NDArray[np.float64],
+    first_column: int,
+    is_upper_half: bool,
+    out: NDArray[np.float64],
+) -> None:
+    """Write the kernel into ``out``: a row for each point, and a column for each panels' row."""
+    for index in range(len(panels)):
+        column = first_column + index * DOUBLE_LANES
+        n_points = min(column + DOUBLE_LANES, len(out)) if is_upper_half else len(out)
+        for start in range(0, n_points, CHUNK // DOUBLE_LANES):
+            end = min(start + CHUNK // DOUBLE_LANES, n_points)
+            run_block(formula, points, columns, start, end, panels[index])
+            for p in range(start, end):
+                store(out[p], column, load(formula.doubles[-1], (p - start) * DOUBLE_LANES))
+
+
+@compiled
+def fill_half(
+    base: int,
     X: NDArray[np.float32],
     panels: NDArray[np.float32],
     cancelled: NDArray[np.bool_],
-    gram: NDArray[np.float32],
+    matrix: NDArray[np.float32],
 ) -> None:
-    """Fill ``gram``, which is padded to whole panels, computing one half and mirroring it."""
+    """Fill ``matrix``, which is padded to whole panels, computing one half and mirroring it."""
     for band in range(len(panels)):
         if cancelled[0]:
             return
@@ -143,11 +217,9 @@ def fill_gram(
         for index in range(band + 1):
             for row in range(start, end, 2):
                 x, z = X[min(row, len(X) - 1)], X[min(row + 1, len(X) - 1)]
-                a, b = _base_of_two(formula.base, x, z, panels[index])
-                store(gram[row], index * SINGLE_LANES, a)
-                store(gram[row + 1], index * SINGLE_LANES, b)
-        for row in range(start, end):
-            apply(formula, offset, gram[row][:end])
+                a, b = _base_of_two(base, x, z, panels[index])
+                store(matrix[row], index * SINGLE_LANES, a)
+                store(matrix[row + 1], index * SINGLE_LANES, b)
         for column in range(start):
             for row in range(start, end):
-                gram[column, np.uintp(row)] = gram[np.uintp(row), column]
+                matrix[column, np.uintp(row)] = matrix[np.uintp(row), column]

@@ -1,54 +1,91 @@
-"""What both solvers are given, and what they return."""
+"""What the solvers are given, and what they return."""
 
-import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
-from kernelsearch._errors import KernelSearchError
+from kernelsearch._kernels.distances import Rows, on_diagonal
 from kernelsearch._kernels.family import Kernel
-from kernelsearch._svm.kernel_values import with_norms
-from kernelsearch._svm.machine import BLOCK, Machine
+from kernelsearch._kernels.sparse import as_csr
+from kernelsearch._svm.base_matrix import (
+    BLOCK,
+    KeptMatrices,
+    base_panels,
+    fill_in_blocks,
+    is_external,
+    matrix_bytes,
+)
+from kernelsearch._svm.expansion import NO_POINTS, Expansion, terms_of
+from kernelsearch._svm.formula import assemble
+from kernelsearch._svm.lanes import DOUBLE_LANES
+from kernelsearch._svm.limits import (
+    DEFAULT_CACHE_BYTES,
+    DEFAULT_MAX_ITER,
+    Cancelled,
+    KernelOverflowError,
+    Limits,
+    MemoryLimitError,
+    Room,
+    check_range,
+)
+from kernelsearch._svm.machine import Machine, check_width, is_linear
+from kernelsearch._svm.precision import SingleRows
+from kernelsearch._svm.voting import Voting
 
-DEFAULT_MAX_ITER = 10_000_000
-DEFAULT_CACHE_BYTES = 2**29
-
-
-class Cancelled(Exception):
-    """The fit was told to stop."""
-
-
-class MemoryLimitError(KernelSearchError):
-    """The fit needs more memory than it was given, which says nothing about its parameters."""
-
-
-class KernelOverflowError(KernelSearchError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The kernel's values are too large or not finite. "
-            "Scale the features, or lower gamma or the degree."
-        )
+__all__ = [
+    "DEFAULT_CACHE_BYTES",
+    "DEFAULT_MAX_ITER",
+    "Cancelled",
+    "Fit",
+    "KernelOverflowError",
+    "Limits",
+    "MemoryLimitError",
+    "Queries",
+    "Room",
+    "TrainingSet",
+    "matrix_bytes",
+]
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """Rows sorted by class; ``order`` gives their positions before sorting."""
+    """Rows sorted by their class ``y``; ``order`` gives their positions before sorting.
 
-    X: NDArray[np.float64]
+    ``weights`` multiply each row's ``C``. A regression has its targets in ``values``, and all of
+    its rows in the first of two classes.
+    """
+
+    X: Rows
     y: NDArray[np.intp]
     order: NDArray[np.intp]
+    weights: NDArray[np.float64] | None = None
+    values: NDArray[np.float64] | None = None
+    matrices: KeptMatrices = field(default_factory=KeptMatrices, init=False, repr=False)
 
     @classmethod
-    def sort(cls, X: NDArray[np.float64], y: NDArray[np.intp]) -> "TrainingSet":
+    def sort(cls, X: Rows, y: NDArray[np.intp], weights: NDArray[np.float64] | None = None) -> Self:
         """``y`` holds every class from 0 to its maximum."""
         order = np.argsort(y, kind="stable")
-        return cls(X[order], y[order], order)
+        weights = None if weights is None else np.asarray(weights, np.float64)[order]
+        return cls(_as_rows(X[order]), y[order], order, weights)
+
+    @classmethod
+    def of_values(
+        cls, X: Rows, values: NDArray[np.float64], weights: NDArray[np.float64] | None = None
+    ) -> Self:
+        """Return the rows of a regression, in the order given."""
+        n_rows, values = X.shape[0], np.array(values, np.float64)
+        weights = None if weights is None else np.asarray(weights, np.float64)
+        return cls(_as_rows(X), np.zeros(n_rows, np.intp), np.arange(n_rows), weights, values)
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
-        return np.bincount(self.y)
+        return np.bincount(self.y, minlength=2)
 
     @cached_property
     def starts(self) -> NDArray[np.intp]:
@@ -60,85 +97,112 @@ class TrainingSet:
             return self.counts.mean() / self.counts
         return np.ones(len(self.counts))
 
-    @cached_property
-    def single(self) -> NDArray[np.float32]:
-        return with_norms(self.X, np.float32)
+    def row_costs(self, class_costs: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Return the ``C`` of each row."""
+        costs = np.asarray(class_costs, np.float64)[self.y]
+        return costs if self.weights is None else costs * self.weights
 
     @cached_property
-    def single_centred(self) -> NDArray[np.float32]:
-        """Distances do not change with the origin, and centred values lose fewer digits."""
-        return with_norms(self.X - self.X.mean(axis=0), np.float32)
+    def single(self) -> SingleRows:
+        return SingleRows(self.X)
+
+    @cached_property
+    def squared_norms(self) -> NDArray[np.float64]:
+        return on_diagonal("dot", self.X)
 
     def fill_gram(
-        self, gram: NDArray[np.floating], kernel: Kernel, limits: "Limits", offset: float = 0.0
+        self, gram: NDArray[np.floating], kernel: Kernel, limits: Limits, offset: float = 0.0
     ) -> None:
-        """Write the kernel matrix, less ``offset``, into the top left corner of ``gram``."""
-        for start in range(0, len(self.X), BLOCK):
-            limits.check_cancelled()
-            values = kernel(self.X[start : start + BLOCK], self.X) - offset
+        """Write the kernel matrix, less ``offset``, from NumPy into the top left of ``gram``."""
+
+        def checked_values(X: Rows, Z: Rows) -> NDArray[np.float64]:
+            values = kernel(X, Z) - offset
             check_range(values)
-            gram[start : start + len(values), : len(self.X)] = values
+            return values
+
+        fill_in_blocks(gram, checked_values, self.X, limits)
 
 
 @dataclass(frozen=True, eq=False)
-class Limits:
-    """When a fit stops, and what it may hold.
+class Queries:
+    """Rows that many fits on ``train`` will predict. They are dense or sparse as its rows are."""
 
-    Setting ``cancelled[0]`` stops the fast solver. Fits that share one ``Limits`` also share each
-    thread's ``scratch`` memory, which saves the cost of touching fresh pages.
-    """
-
-    tol: float = 1e-3
-    max_iter: int = DEFAULT_MAX_ITER
-    cache_bytes: int = DEFAULT_CACHE_BYTES
-    cancelled: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, np.bool_))
-    scratch: threading.local = field(default_factory=threading.local)
-
-    def check_cancelled(self) -> None:
-        if self.cancelled[0]:
-            raise Cancelled
-
-    def require(self, gram_bytes: int, who: str, remedy: str) -> None:
-        if gram_bytes > self.cache_bytes:
-            raise MemoryLimitError(
-                f"{who} needs the whole kernel matrix ({gram_bytes / 1e6:,.0f} MB), but a fit may "
-                f"hold {self.cache_bytes / 1e6:,.0f} MB. Allow more memory or fewer threads, "
-                f"or {remedy}."
-            )
+    train: TrainingSet
+    X: Rows
+    matrices: KeptMatrices = field(default_factory=KeptMatrices, init=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A machine, and how its training went.
+    """A solution on ``train``, and how its training went.
 
-    ``support`` indexes the sorted training rows. ``margins``, if the solver has them for free,
-    are each training row's decisions in favour of its own class, against each other class.
+    ``support`` indexes the sorted training rows; ``coefficients`` and ``intercepts`` are those of
+    ``Machine``. ``margins``, if the solver has them for free, are each training row's decisions
+    in favour of its own class against each other class, or a regression's fitted values.
     """
 
-    machine: Machine
+    kernel: Kernel
+    train: TrainingSet
     support: NDArray[np.intp]
+    coefficients: NDArray[np.float64]
+    intercepts: NDArray[np.float64]
     n_iter: NDArray[np.intp]
     converged: bool
     margins: NDArray[np.float64] | None = None
 
+    @property
+    def n_classes(self) -> int:
+        return len(self.train.counts)
 
-def check_range(kernel_values: NDArray[np.float64]) -> float:
-    """Return the largest magnitude, unless it is too large to train on."""
-    largest = float(np.abs(kernel_values).max())
-    # Both solvers keep kernel values, and sums of a few, in single precision.
-    if not largest < 1e37:
-        raise KernelOverflowError
-    return largest
+    @property
+    def voting(self) -> Voting:
+        return Voting(self.n_classes)
+
+    @cached_property
+    def n_support(self) -> NDArray[np.intp]:
+        return np.bincount(self.train.y[self.support], minlength=self.n_classes)
+
+    @cached_property
+    def machine(self) -> Machine:
+        """The machine on its own, with a copy of the support vectors."""
+        X = self.train.X
+        vectors = X[self.support] if issparse(X) else X.take(self.support, axis=0)
+        return Machine(self.kernel, vectors, self.n_support, self.coefficients, self.intercepts)
+
+    def decision_blocks(self, queries: Queries, limits: Limits) -> Iterator[NDArray[np.float64]]:
+        """Yield what ``machine.decision_blocks`` does, from a kept base matrix if there is one."""
+        if queries.train is not self.train:
+            raise ValueError("the queries belong to another training set")
+        base, X, Z = self.kernel.family.base, queries.X, self.train.X
+        check_width(X, Z)
+        needs_matrix = is_external(base, Z)
+        # A dense linear machine predicts from its normals, which round in another way.
+        can_use_matrix = (
+            self.kernel.program is not None
+            and issparse(X) == issparse(Z)
+            and (needs_matrix or not is_linear(self.kernel))
+        )
+        kept = None
+        if can_use_matrix and self.train.matrices.has(base):
+            kept = queries.matrices.panels(base, X, Z, limits)
+        if kept is None and not (can_use_matrix and needs_matrix):
+            yield from self.machine.decision_blocks(X)
+            return
+        formula = assemble(self.kernel)
+        for start in range(0, X.shape[0], BLOCK):
+            end = min(start + BLOCK, X.shape[0])
+            if kept is None:
+                # Against all rows, as if it were kept: a function's rounding may depend on them.
+                panels = base_panels(base, X[start:end], Z)
+            else:
+                panels = kept[start // DOUBLE_LANES : (start + BLOCK) // DOUBLE_LANES]
+            yield self._expansion.decisions(formula, panels, end - start)
+
+    @cached_property
+    def _expansion(self) -> Expansion:
+        terms = terms_of(self.coefficients, self.n_support)
+        return Expansion(NO_POINTS, self.support, terms, self.intercepts)
 
 
-def machine_from(
-    kernel: Kernel,
-    train: TrainingSet,
-    support: NDArray[np.intp],
-    coefficients: NDArray[np.float64],
-    intercepts: NDArray[np.float64],
-) -> Machine:
-    n_support = np.bincount(train.y[support], minlength=len(train.counts))
-    return Machine(
-        kernel, train.X.take(support, 0), n_support, np.ascontiguousarray(coefficients), intercepts
-    )
+def _as_rows(X: Rows) -> Rows:
+    return as_csr(X) if issparse(X) else np.ascontiguousarray(X, np.float64)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._svm.formula import Formula
+from kernelsearch._svm.formula import Formula, apply
 from kernelsearch._svm.jit import expanded, helper, padded
-from kernelsearch._svm.kernel_values import fill_row
+from kernelsearch._svm.kernel_values import fill_row, fill_row_in_double, take_roots
 from kernelsearch._svm.lanes import SINGLE_LANES
 
 
@@ -38,15 +38,21 @@ class OwnClass(NamedTuple):
 class KernelRows(NamedTuple):
     """All that it takes to produce the rows of a class pair.
 
-    ``members`` indexes the pair's rows in ``X``, and ``panels`` holds those rows. Kernel values
-    have ``offset`` taken off. A ``gram`` that is not empty replaces the formula and the panels.
-    ``sizes`` holds the number of rows in the first class and in the whole pair.
+    ``members`` indexes the pair's rows in the training set, and ``sizes`` holds the number of rows
+    in the first class and in the whole pair. Kernel values have ``offset`` taken off, and
+    ``ridge`` added on the diagonal. The formula's input comes from whichever of three is not empty:
+
+    - ``matrix``, the base values between all training rows;
+    - ``X`` in single precision, of which ``panels`` holds the pair's rows;
+    - ``X_double``, which is slower.
     """
 
     formula: Formula
     offset: float
+    ridge: NDArray[np.float64]
     X: NDArray[np.float32]
-    gram: NDArray[np.float32]
+    X_double: NDArray[np.float64]
+    matrix: NDArray[np.float32]
     members: NDArray[np.uint32]
     panels: NDArray[np.float32]
     cache: RowCache
@@ -96,31 +102,18 @@ def load_pair(rows: KernelRows, n_first: int, n_members: int) -> None:
     for t in range(padded(n_members)):
         # Padding repeats a real row, so that its kernel values are finite.
         rows.members[t] = rows.members[min(t, n_members - 1)]
-        point, panel = rows.X[rows.members[t]], rows.panels[t // SINGLE_LANES]
+        panel = rows.panels[t // SINGLE_LANES]
         for f in range(len(panel)):
-            panel[f, t % SINGLE_LANES] = point[f]
+            panel[f, t % SINGLE_LANES] = rows.X[rows.members[t], f]
 
 
 @helper
 def load_row(rows: KernelRows, row: int, keep: int) -> None:
     """Cache the kernel between ``row`` and each row of the pair."""
     claim(rows.cache, row, keep)
-    out = stored(rows.cache, row)
+    out, own, member = stored(rows.cache, row), rows.own, rows.members[row]
     n_first, n_members = rows.sizes[0], rows.sizes[1]
-    for t in range(n_members, len(out)):
-        out[t] = 0
-    if len(rows.gram):
-        whole = rows.gram[rows.members[row]]
-        _copy(whole[rows.members[0] :], out[:n_first])
-        _copy(whole[rows.members[n_first] :], out[n_first:n_members])
-    else:
-        _compute_row(rows, row, out)
-
-
-@expanded
-def _compute_row(rows: KernelRows, row: int, out: NDArray[np.float32]) -> None:
-    own, member, n_first = rows.own, rows.members[row], rows.sizes[0]
-    own_part = out[:n_first] if row < n_first else out[n_first : rows.sizes[1]]
+    own_part = out[:n_first] if row < n_first else out[n_first:n_members]
     start, end, kept_at = 0, len(out), own.start_of[member]
     if kept_at >= 0:
         _copy(own.values[kept_at:], own_part)
@@ -128,12 +121,35 @@ def _compute_row(rows: KernelRows, row: int, out: NDArray[np.float32]) -> None:
             start = n_first - n_first % SINGLE_LANES
         else:
             end = padded(n_first)
-    panels = rows.panels[start // SINGLE_LANES :]
-    fill_row(rows.formula, rows.offset, rows.X[member], panels, out[start:end])
+
+    part = out[start:end]
+    if len(rows.X_double):
+        fill_row_in_double(
+            rows.formula, rows.offset, rows.X_double, member, rows.members[start:], part
+        )
+    else:
+        if len(rows.matrix):
+            _copy_from_matrix(rows, member, out)
+        else:
+            fill_row(rows.formula.base, rows.X[member], rows.panels[start // SINGLE_LANES :], part)
+        apply(rows.formula, rows.offset, part)
+
     used = own.used[0]
     if kept_at < 0 and used + len(own_part) <= len(own.values):
         _copy(own_part, own.values[used : used + len(own_part)])
         own.start_of[member], own.used[0] = used, used + len(own_part)
+    out[row] += rows.ridge[member]
+
+
+@expanded
+def _copy_from_matrix(rows: KernelRows, member: int, out: NDArray[np.float32]) -> None:
+    whole, n_first, n_members = rows.matrix[member], rows.sizes[0], rows.sizes[1]
+    _copy(whole[rows.members[0] :], out[:n_first])
+    if n_first < n_members:
+        _copy(whole[rows.members[n_first] :], out[n_first:n_members])
+    for t in range(n_members, len(out)):
+        out[t] = out[0]
+    take_roots(rows.formula.base, out)
 
 
 @helper

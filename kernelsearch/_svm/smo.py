@@ -9,10 +9,12 @@ precision. Only that gradient decides convergence, so neither shrinking nor drif
 A first round whose drift is far below the tolerance keeps its own gradient.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._svm.dual import Active, Dual, extreme_gradients, intercept_of, set_beta, shrink
+from kernelsearch._svm.dual import Active, Dual, set_beta, shrink, stop_ahead, survey
 from kernelsearch._svm.extrapolation import Anchor, drop_anchor, extrapolate
 from kernelsearch._svm.jit import expanded, helper, inlined, padded
 from kernelsearch._svm.row_cache import KernelRows, claim, load_row, stored
@@ -25,28 +27,26 @@ _FIRST_ROUND, _LATER_ROUNDS = 1, 2
 _STEPS_BETWEEN_EXTRAPOLATIONS = 30
 
 
+class Stopping(NamedTuple):
+    """``rounding`` is the error that one step may add to a gradient in single precision."""
+
+    tol: float
+    rounding: float
+    max_steps: int
+    cancelled: NDArray[np.bool_]
+
+
 @expanded
 def solve_pair(
-    rows: KernelRows,
-    dual: Dual,
-    active: Active,
-    anchor: Anchor,
-    n: int,
-    tol: float,
-    rounding: float,
-    max_steps: int,
-    cancelled: NDArray[np.bool_],
+    rows: KernelRows, dual: Dual, active: Active, anchor: Anchor, n: int, stopping: Stopping
 ) -> tuple[int, int, float]:
-    """Solve ``dual`` in place, and return the status, the number of steps and the intercept.
-
-    ``rounding`` is the error that one step may add to a gradient in single precision.
-    """
+    """Solve ``dual`` in place, and return the status, the number of steps and the intercept."""
+    tol, rounding, max_steps, cancelled = stopping
     n_steps = 0
     while True:
-        top, bottom = extreme_gradients(dual, n)
-        if not np.isfinite(top - bottom):
+        top, bottom, intercept = survey(dual, n)
+        if not abs(intercept) < np.inf:
             return OVERFLOWED, n_steps, 0.0
-        intercept = intercept_of(dual, n, top, bottom)
         if top - bottom < tol:
             return CONVERGED, n_steps, intercept
         if n_steps >= max_steps:
@@ -100,14 +100,15 @@ def _take_steps(
         K_j = stored(cache, j)
 
         curvature = max(np.float64(K_i[i]) + K_j[j] - 2.0 * K_i[j], _LEAST_CURVATURE)
-        upper, lower = dual.upper[active.members[i]], dual.lower[active.members[j]]
+        upper, lower = stop_ahead(dual, active, i, 1.0), stop_ahead(dual, active, j, -1.0)
         room_i, room_j = upper - active.beta[i], active.beta[j] - lower
-        step = min((gradient[i] - gradient[j]) / curvature, room_i, room_j)
+        slope = (gradient[i] + active.rise_bonus[i]) - (gradient[j] - active.fall_bonus[j])
+        step = min(slope / curvature, room_i, room_j)
         # Bounds are assigned, because rounding could leave a sum just short of one.
         set_beta(dual, active, i, upper if step == room_i else active.beta[i] + step)
         set_beta(dual, active, j, lower if step == room_j else active.beta[j] - step)
         # Row j has just fallen, so it can rise: the highest candidate is at least this.
-        floor = np.float32(gradient[j] - step * (K_i[j] - K_j[j]) - tol / 4)
+        floor = np.float32(gradient[j] - step * (K_i[j] - K_j[j]) + active.rise_bonus[j] - tol / 4)
         i = _update_and_pick_i(active, gradient, K_i, K_j, np.float32(step), floor, index_mask)
         if step_count == due:
             extrapolate(anchor, dual, active, size)
@@ -119,8 +120,8 @@ def _take_steps(
 def _steepest(active: Active, size: int) -> int:
     best, i = -np.inf, 0
     for t in range(size):
-        if active.gradient[t] + active.cannot_rise[t] > best:
-            best, i = active.gradient[t] + active.cannot_rise[t], t
+        if active.gradient[t] + active.rise_bonus[t] > best:
+            best, i = active.gradient[t] + active.rise_bonus[t], t
     return i
 
 
@@ -162,12 +163,12 @@ def _update_and_pick_i(
     index_mask: np.int32,
 ) -> np.intp:
     """Apply a step to the gradient, and return the steepest row that can rise."""
-    cannot_rise = active.cannot_rise
+    rise_bonus = active.rise_bonus
     best = np.int32(0)
     for t in range(len(gradient)):
         value = gradient[t] - step * (K_i[t] - K_j[t])
         gradient[t] = value
-        best = max(best, _rank(value - floor + cannot_rise[t], t, index_mask))
+        best = max(best, _rank(value - floor + rise_bonus[t], t, index_mask))
     return np.intp(best & index_mask)
 
 
@@ -180,11 +181,11 @@ def _pick_j(
     index_mask: np.int32,
 ) -> tuple[np.intp, np.float32]:
     """Return the partner of ``i`` that gains most, and the largest violation with ``i``."""
-    half_diagonal, cannot_fall = active.half_diagonal, active.cannot_fall
-    gradient_i, half_diagonal_i = gradient[i], half_diagonal[i]
+    half_diagonal, fall_bonus = active.half_diagonal, active.fall_bonus
+    slope_i, half_diagonal_i = gradient[i] + active.rise_bonus[i], half_diagonal[i]
     best = widest = np.int32(0)
     for t in range(len(gradient)):
-        slope = gradient_i - gradient[t] + cannot_fall[t]
+        slope = slope_i - (gradient[t] - fall_bonus[t])
         curvature = half_diagonal_i + half_diagonal[t] - K_i[t]
         curvature = curvature if curvature > _LEAST_CURVATURE else _LEAST_CURVATURE
         best = max(best, _rank(slope * abs(slope) / curvature, t, index_mask))

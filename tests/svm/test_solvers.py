@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.svm import SVC
+from sklearn.utils.class_weight import compute_class_weight
 
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._kernels.builtin import FAMILIES
@@ -91,7 +92,8 @@ def test_solution_is_optimal(
         train = TrainingSet.sort(train.X.round(), train.y)
     kernel, C = relative(family, train, 10**log_gamma, 10**log_C, degree)
     result = fit(train, kernel, C, class_weight=class_weight)
-    assert_optimal(result, train, C * train.class_weights(class_weight))
+    weights = compute_class_weight(class_weight, classes=np.unique(train.y), y=train.y)
+    assert_optimal(result, train, C * weights)
 
 
 def test_long_fit_is_optimal_in_far_fewer_steps_than_libsvm(blobs, fit):

@@ -76,6 +76,11 @@ def study_options(*own: Decorator) -> Decorator:
         value(
             "--tracking-uri", "URI", "MLflow's store.  [default: MLFLOW_TRACKING_URI or mlflow.db]"
         ),
+        value(
+            "--experiment",
+            "NAME",
+            "MLflow's experiment.  [default: MLFLOW_EXPERIMENT_NAME or the data set's name]",
+        ),
         switch("tracking", "Log to MLflow.  [default: on]"),
         as_json,
     )

@@ -17,9 +17,14 @@ from kernelsearch._cli.options import value
     help="The port on 127.0.0.1.  [default: the first free one from 5000]",
 )
 @value("--tracking-uri", "URI", "MLflow's store.  [default: MLFLOW_TRACKING_URI or mlflow.db]")
+@value("--experiment", "NAME", "MLflow's experiment.  [default: the one that the study is in]")
 @click.option("--no-browser", is_flag=True, help="Print the link without opening it.")
 def command(
-    study: str | None, port: int | None, tracking_uri: str | None, no_browser: bool
+    study: str | None,
+    port: int | None,
+    tracking_uri: str | None,
+    experiment: str | None,
+    no_browser: bool,
 ) -> None:
     """Open a study's leaderboard in MLflow.
 
@@ -38,16 +43,21 @@ def command(
 
     os.environ.update(mlflow_environment())
     from kernelsearch._tracking.address import Address
-    from kernelsearch._tracking.server import HOST, leaderboard_path, listen, load_ui
+    from kernelsearch._tracking.server import HOST, listen, load_ui, prepare_leaderboard
 
     address = Address.resolve(tracking_uri)
     if address.is_server:
-        click.echo(str(address).rstrip("/") + leaderboard_path(folder, address))
+        leaderboard = prepare_leaderboard(folder, address, experiment)
+        click.echo(str(address).rstrip("/") + leaderboard.path)
+        note(f"A filter to try: {leaderboard.example_filter}")
+        note('To keep the columns after Back or reload, press "Override saved view" on the page.')
         return
     with listen(port) as socket:
-        link = f"http://{HOST}:{socket.getsockname()[1]}{leaderboard_path(folder, address)}"
-        server = load_ui(address)
+        leaderboard = prepare_leaderboard(folder, address, experiment)
+        server = load_ui(address, leaderboard)
+        link = f"http://{HOST}:{socket.getsockname()[1]}{leaderboard.path}"
         click.echo(link)
+        note(f"A filter to try: {leaderboard.example_filter}")
         note("MLflow's UI is running. Press Ctrl-C to stop it.")
         if not no_browser:
             # With some browsers the call returns only when they are closed.

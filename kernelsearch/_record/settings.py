@@ -92,6 +92,7 @@ class Settings(_Strict):
     jobs: Count | None = None
     memory: Size | None = None
     tracking: bool = True
+    experiment: str | None = None
     # Addresses can hold credentials, so they are not stored.
     scheduler: str | None = Field(None, exclude=True, repr=False)
     tracking_uri: str | None = Field(None, exclude=True, repr=False)

@@ -14,6 +14,20 @@ from kernelsearch._errors import KernelSearchError
 _USER_AND_PASSWORD = re.compile(r"(^[\w+]+:/+|^).*@", re.DOTALL)
 _SECRET_VARIABLES = ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")
 _CAUSE_LENGTH = 300
+# The modules that MLflow imports for some databases and artifact stores, and their packages.
+_PACKAGES = {
+    "psycopg": "psycopg[binary]",
+    "psycopg2": "psycopg2-binary",
+    "pg8000": "pg8000",
+    "MySQLdb": "mysqlclient",
+    "mysql": "mysql-connector-python",
+    "pymysql": "pymysql",
+    "pymssql": "pymssql",
+    "pyodbc": "pyodbc",
+    "boto3": "boto3",
+    "botocore": "boto3",
+    "google.cloud": "google-cloud-storage",
+}
 
 
 @dataclass(frozen=True)
@@ -34,8 +48,14 @@ class Address:
         return cls(f"sqlite:///{escaped}{mark}{options}", database)
 
     @property
+    def scheme(self) -> str:
+        """Such as ``postgresql``, without the driver. A plain path has none."""
+        match = re.match(r"(\w+)[\w+.-]*:", self.uri)
+        return match[1] if match else ""
+
+    @property
     def is_server(self) -> bool:
-        return self.uri.startswith(("http://", "https://"))
+        return self.scheme in ("http", "https")
 
     def __str__(self) -> str:
         if self.database:
@@ -50,6 +70,13 @@ class Address:
         """Return why logging failed, and what to do."""
         if isinstance(error, KernelSearchError):
             return str(error)
+        if isinstance(error, ModuleNotFoundError):
+            package = _PACKAGES.get(str(error.name))
+            remedy = f'Run: pip install "{package}"' if package else "Install its package."
+            return (
+                f"Could not log to MLflow at {str(self)!r}: it needs the module {error.name}. The "
+                f"study's folder keeps every trial, for 'kernelsearch ui' to catch up. {remedy}"
+            )
         return (
             f"Could not log to MLflow at {str(self)!r}: {self._cause(error)}. The study's folder "
             "keeps every trial: run the same command again, or 'kernelsearch ui', to catch up."

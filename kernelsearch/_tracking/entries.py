@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,10 +17,27 @@ from kernelsearch._record.folder import Header
 FORMAT_TAG = "kernelsearch.format"
 STUDY_TAG = "kernelsearch.study"
 TRIAL_TAG = "kernelsearch.trial"
+STATE_TAG = "kernelsearch.state"
+LABEL_TAG = "study"
 SETTING_PREFIX = "settings."
 
 # An underscore inside a word, as in a kernel's name, means nothing to Markdown.
 _MARKUP = re.compile(r"[\\`*\[\]~|]|\b_|_\b")
+
+
+def now() -> int:
+    """Return the time as MLflow counts it, in milliseconds."""
+    return time.time_ns() // 1_000_000
+
+
+def plain_name(study: str) -> str:
+    """Replace the characters that would not survive in a URI, a filter or a shell."""
+    return re.sub(r"[^\w.-]", "-", study)
+
+
+def study_label(name: str, header: Header) -> str:
+    """Return a name for people to read. The start of the id tells namesakes apart."""
+    return f"{plain_name(name)}-{header.id[:6]}"
 
 
 def study_params(header: Header) -> list[Param]:
@@ -38,7 +56,8 @@ def study_tags(name: str, header: Header, results: dict[str, Any] | None) -> dic
     tags = {MLFLOW_RUN_NAME: name, FORMAT_TAG: str(FORMAT), **_texts(changeable)}
     tags |= {f"versions.{library}": version for library, version in header.versions.items()}
     if results:
-        tags[MLFLOW_RUN_NOTE] = "\n\n".join(map(_as_markdown, results["verdict"]))
+        warnings = [f"Warning: {text}" for text in results.get("warnings", [])]
+        tags[MLFLOW_RUN_NOTE] = "\n\n".join(map(_as_markdown, [*results["verdict"], *warnings]))
     return tags
 
 
@@ -54,8 +73,12 @@ def study_metrics(results: dict[str, Any], timestamp: int) -> list[Metric]:
     }
     if results["test"]:
         metrics["test_score"] = results["test"]["score"]
-    n_trials = sum(results["trials"].values())
-    return [Metric(key, value, timestamp, step=n_trials) for key, value in metrics.items()]
+    for baseline in results.get("baselines") or []:
+        for figure in ("score", "difference", "low", "high"):
+            metrics[f"baseline_{baseline['name']}_{figure}"] = baseline[figure]
+    for figure, value in (results.get("threshold") or {}).items():
+        metrics[f"threshold_{figure}"] = value
+    return _metrics(metrics, timestamp, step=sum(results["trials"].values()))
 
 
 def study_input(header: Header) -> DatasetInput:
@@ -69,22 +92,38 @@ def trial_name(trial: Trial) -> str:
 
 
 def trial_tags(trial: Trial) -> dict[str, str]:
-    tags = {TRIAL_TAG: str(trial.number), "kernelsearch.state": trial.state}
+    tags = {TRIAL_TAG: str(trial.number), STATE_TAG: trial.state}
     return tags | ({MLFLOW_RUN_NOTE: _as_markdown(trial.error)} if trial.error else {})
 
 
 def trial_params(trial: Trial, header: Header) -> list[Param]:
-    return _params(vars(trial.config) | {"metric": header.settings.metric})
+    return _params(_config(trial) | {"metric": header.settings.metric})
 
 
 def trial_metrics(trial: Trial, timestamp: int) -> list[Metric]:
-    """A pruned trial has no ``cv_score``: the mean of a few easy folds could top the list."""
-    values = dict(trial.diagnostics)
+    """The config's numbers are metrics too, because MLflow compares parameters as text.
+
+    A pruned trial has no ``cv_score``: the mean of a few easy folds could top the list.
+    """
+    values = _config(trial) | trial.diagnostics
     if trial.state == "complete":
         values |= {"cv_score": trial.cv_score, "cv_std": trial.cv_std}
     return [
-        *(Metric(key, float(x), timestamp, 0) for key, x in values.items() if x is not None),
+        *_metrics(values, timestamp, step=0),
         *(Metric("fold_score", x, timestamp, fold) for fold, x in enumerate(trial.fold_scores)),
+    ]
+
+
+def _config(trial: Trial) -> dict[str, Any]:
+    return vars(trial.config)
+
+
+def _metrics(values: Mapping[str, Any], timestamp: int, step: int) -> list[Metric]:
+    """Return those of the values that are numbers."""
+    return [
+        Metric(key, float(value), timestamp, step)
+        for key, value in values.items()
+        if isinstance(value, int | float)
     ]
 
 

@@ -1,38 +1,21 @@
-"""A data set's experiment, and the leaderboard that MLflow's UI shows of it."""
+"""Which experiment a study is logged to."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, count
-from urllib.parse import urlencode
 
 from mlflow import MlflowClient
 from mlflow.entities import LifecycleStage
+from mlflow.environment_variables import MLFLOW_EXPERIMENT_ID, MLFLOW_EXPERIMENT_NAME
 from mlflow.exceptions import MlflowException
 
-from kernelsearch._files import FORMAT
-from kernelsearch._tracking.entries import FORMAT_TAG, STUDY_TAG, TRIAL_TAG
+from kernelsearch._errors import KernelSearchError
+from kernelsearch._files import FORMAT, write_text
+from kernelsearch._record.folder import StudyFolder
+from kernelsearch._tracking.entries import FORMAT_TAG
 
-_COLUMN_WIDTHS = {
-    "metrics.`cv_score`": 110,
-    "params.`kernel`": 120,
-    "metrics.`bend`": 80,
-    "metrics.`smooth_at_small_gamma`": 190,
-    "metrics.`locality`": 90,
-    "metrics.`sv_fraction`": 110,
-    "params.`gamma`": 90,
-    "params.`degree`": 80,
-    "params.`C`": 90,
-    "params.`scaling`": 90,
-}
-# The UI's own format for a shared view. By default its table has no metric or parameter columns.
-_LEADERBOARD = {
-    "orderByKey": "metrics.`cv_score`",
-    "orderByAsc": False,
-    "selectedColumns": list(_COLUMN_WIDTHS),
-    "columnOrder": list(_COLUMN_WIDTHS),
-    "columnWidths": _COLUMN_WIDTHS,
-}
+# The variables that chose a study's experiment may be gone when it is next run or looked at.
+_MEMORY_FILE = ".mlflow-experiment"
 
 
 @contextmanager
@@ -44,9 +27,57 @@ def unless_it_exists() -> Iterator[None]:
             raise
 
 
-def find_experiment(client: MlflowClient, dataset_name: str) -> str:
-    """Return its id. A deleted experiment keeps its name and stays deleted: ours is ``NAME-2``."""
-    names = chain([dataset_name], (f"{dataset_name}-{number}" for number in count(2)))
+def experiment_for_run(client: MlflowClient, folder: StudyFolder) -> str:
+    """Return the id of the experiment asked for, or else of the one that the study had."""
+    name = folder.read_header().settings.experiment or _named_by_variables(client)
+    return _open(client, folder, name or _remembered(folder))
+
+
+def experiment_for_viewing(client: MlflowClient, folder: StudyFolder, name: str | None) -> str:
+    """Return an id. Unlike ``name``, a variable does not move a study that has an experiment."""
+    name = name or folder.read_header().settings.experiment or _remembered(folder)
+    return _open(client, folder, name or _named_by_variables(client))
+
+
+def _remembered(folder: StudyFolder) -> str | None:
+    file = folder.path / _MEMORY_FILE
+    return file.read_text(encoding="utf-8") if file.is_file() else None
+
+
+def _named_by_variables(client: MlflowClient) -> str | None:
+    name, experiment_id = MLFLOW_EXPERIMENT_NAME.get(), MLFLOW_EXPERIMENT_ID.get()
+    if not experiment_id:
+        return name
+    problem = f"Nothing is logged to MLflow: MLFLOW_EXPERIMENT_ID is {experiment_id!r}"
+    try:
+        experiment = client.get_experiment(experiment_id)
+    except MlflowException as error:
+        if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+            raise
+        experiment = None
+    if experiment is None or experiment.lifecycle_stage != LifecycleStage.ACTIVE:
+        raise KernelSearchError(
+            f"{problem}, and the store has no active experiment with that id. Correct or unset it."
+        )
+    if name and name != experiment.name:
+        raise KernelSearchError(
+            f"{problem}, which is {experiment.name!r}, but MLFLOW_EXPERIMENT_NAME is {name!r}. "
+            "Unset one of them."
+        )
+    return experiment.name
+
+
+def _open(client: MlflowClient, folder: StudyFolder, chosen: str | None) -> str:
+    name = chosen or folder.read_header().dataset_name
+    experiment_id = _find_or_create(client, name)
+    if name != _remembered(folder):
+        write_text(folder.path / _MEMORY_FILE, name)
+    return experiment_id
+
+
+def _find_or_create(client: MlflowClient, wanted: str) -> str:
+    """A deleted experiment keeps its name and stays deleted: ours is then ``NAME-2``."""
+    names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
     while True:
         name = next(names)
         while (experiment := client.get_experiment_by_name(name)) is None:
@@ -54,12 +85,3 @@ def find_experiment(client: MlflowClient, dataset_name: str) -> str:
                 client.create_experiment(name, tags={FORMAT_TAG: str(FORMAT)})
         if experiment.lifecycle_stage == LifecycleStage.ACTIVE:
             return experiment.experiment_id
-
-
-def share_leaderboard(client: MlflowClient, experiment_id: str, study_id: str) -> str:
-    """Store a view of one study's trials, and return its place under the UI's address."""
-    trials = f"tags.`{STUDY_TAG}` = '{study_id}' and tags.`{TRIAL_TAG}` LIKE '%'"
-    view = json.dumps(_LEADERBOARD | {"searchFilter": trials})
-    client.set_experiment_tag(experiment_id, f"mlflow.sharedViewState.{study_id}", view)
-    query = urlencode({"workflowType": "machine_learning", "viewStateShareKey": study_id})
-    return f"/#/experiments/{experiment_id}/runs?{query}"

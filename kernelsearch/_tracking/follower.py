@@ -69,6 +69,7 @@ def _follow(request: Future[dict[str, str]], status: Future[str]) -> None:
     # Imports make many objects and little garbage, so the collector would only slow them down.
     gc.disable()
     from kernelsearch._record.folder import StudyFolder
+    from kernelsearch._tracking.experiment import experiment_for_run
     from kernelsearch._tracking.store import open_store
     from kernelsearch._tracking.view import StudyView, writer_lock
 
@@ -82,7 +83,8 @@ def _follow(request: Future[dict[str, str]], status: Future[str]) -> None:
             _expect_progress()
             client = open_store(address)
             with writer_lock(folder, address).acquire(_LOCK_SECONDS):
-                model_uri = _log_until_told(StudyView(client, folder), status)
+                view = StudyView(client, folder, experiment_for_run(client, folder))
+                model_uri = _log_until_told(view, status)
             return _send(done=True, model_uri=model_uri)
         except Exception as error:
             if not has_warned:

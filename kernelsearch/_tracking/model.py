@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import re
-import shutil
 import warnings
 from importlib.metadata import version
 from pathlib import Path
@@ -13,18 +11,22 @@ from typing import Any
 import mlflow.pyfunc
 from mlflow import MlflowClient
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus
+from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
-from mlflow.utils.requirements_utils import warn_dependency_requirement_mismatches
 
+from kernelsearch._errors import notify
 from kernelsearch._files import read_archive
+from kernelsearch._tracking.bundle import write_bundle
+from kernelsearch._tracking.entries import plain_name
 from kernelsearch._tracking.experiment import unless_it_exists
+from kernelsearch._tracking.internals import check_installed_versions
 
 _DIGEST_TAG = "kernelsearch.digest"
-_PACKAGE = Path(__file__).parents[1]
 # What loading a model file and predicting import.
-_REQUIREMENTS = ("mlflow", "llvmlite", "numba", "numpy", "pandas", "pydantic")
-_NOT_CODE = shutil.ignore_patterns("__pycache__", "sets")
+_REQUIREMENTS = ("mlflow", "llvmlite", "numba", "numpy", "pandas", "pydantic", "scipy")
+# The answers of a store that takes no models, as opposed to one that is in trouble.
+_REFUSALS = ("ENDPOINT_NOT_FOUND", "FEATURE_DISABLED", "NOT_IMPLEMENTED", "PERMISSION_DENIED")
 _LABEL_TYPES = {str: "string", int: "long", float: "double", bool: "boolean"}
 
 
@@ -36,10 +38,30 @@ class ModelLogger:
 
     def prepare(self) -> None:
         """Make MLflow index the installed packages, which is most of the time of a first save."""
-        warn_dependency_requirement_mismatches(_pins())
+        check_installed_versions(_pins())
 
-    def log(self, file: Path, study: str) -> str:
-        """Return a URI of the form ``models:/STUDY/VERSION``."""
+    def log(self, file: Path, study: str) -> str | None:
+        """Return ``models:/STUDY/VERSION``, or ``models:/ID`` if it cannot be registered."""
+        try:
+            model = self._store(file)
+        except MlflowException as error:
+            if error.error_code not in _REFUSALS:
+                raise
+            notify(
+                f"MLflow's store has the trials, but takes no models ({error.error_code}). "
+                "'kernelsearch export --format model' gives the model as a file."
+            )
+            return None
+        try:
+            return self._register(model, plain_name(study))
+        except MlflowException as error:
+            notify(
+                "The model is not registered: MLflow's store has no model registry, or it refused "
+                f"({error.error_code}). The model is logged, as {model.model_uri}."
+            )
+            return model.model_uri
+
+    def _store(self, file: Path) -> LoggedModel:
         header, arrays = read_archive(file)
         digest = hashlib.sha256(json.dumps(header).encode())
         for array in arrays.values():
@@ -52,8 +74,7 @@ class ModelLogger:
             if not outputs or all(o.model_id != model.model_id for o in outputs.model_outputs):
                 self._client.log_outputs(self._run_id, [LoggedModelOutput(model.model_id, step=0)])
             self._client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
-        # Other characters would not survive in a URI or in a shell.
-        return self._register(model, re.sub(r"[^\w.-]", "-", study))
+        return model
 
     def _find_or_create(self, digest: str) -> LoggedModel:
         match = None
@@ -71,11 +92,11 @@ class ModelLogger:
     def _upload(self, model: LoggedModel, file: Path, signature: ModelSignature) -> None:
         # MLflow asks for an input example, which would copy the user's rows into the store.
         with TemporaryDirectory() as temporary, warnings.catch_warnings(action="ignore"):
-            code, saved = Path(temporary, _PACKAGE.name), Path(temporary, "model")
-            shutil.copytree(_PACKAGE, code, ignore=_NOT_CODE)
+            code, script = write_bundle(Path(temporary))
+            saved = Path(temporary, "model")
             mlflow.pyfunc.save_model(
                 saved,
-                python_model=Path(__file__).with_name("served.py"),
+                python_model=script,
                 artifacts={"model": file.resolve().as_uri()},
                 code_paths=[str(code)],
                 signature=signature,
@@ -103,10 +124,7 @@ def _pins() -> list[str]:
 
 
 def _signature(header: dict[str, Any]) -> ModelSignature:
-    """Whole numbers are declared as doubles too, since MLflow's integers can have no gaps."""
-    inputs: list[Any] = [
-        ColSpec("double" if column["categories"] is None else "string", column["name"])
-        for column in header["schema"]["columns"]
-    ]
-    label = ColSpec(_LABEL_TYPES[type(header["labels"][0])])
-    return ModelSignature(Schema(inputs), Schema([label]))
+    """Declare no inputs: MLflow would refuse names and cells that the model itself can read."""
+    labels = header.get("labels")
+    output = _LABEL_TYPES[type(labels[0])] if labels else "double"
+    return ModelSignature(outputs=Schema([ColSpec(output)]))

@@ -2,17 +2,18 @@
 
 import os
 import socket
-import warnings
 from contextlib import suppress
 
 import uvicorn
 from filelock import Timeout
-from mlflow import MlflowClient
 
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._record.folder import StudyFolder
 from kernelsearch._tracking.address import Address
-from kernelsearch._tracking.experiment import find_experiment, share_leaderboard
+from kernelsearch._tracking.entries import study_label
+from kernelsearch._tracking.experiment import experiment_for_viewing
+from kernelsearch._tracking.internals import load_web_app
+from kernelsearch._tracking.leaderboard import Leaderboard
 from kernelsearch._tracking.store import open_store
 from kernelsearch._tracking.view import StudyView, writer_lock
 
@@ -20,21 +21,26 @@ HOST = "127.0.0.1"
 _USUAL_PORTS = range(5000, 5100)
 
 
-def leaderboard_path(folder: StudyFolder, address: Address) -> str:
-    """Bring MLflow up to date, and return where under its address the study's trials are."""
+def prepare_leaderboard(
+    folder: StudyFolder, address: Address, experiment: str | None = None, *, ascending: bool = False
+) -> Leaderboard:
+    """Bring MLflow up to date, and store a view of the study's trials in it."""
     header = folder.read_header()
     try:
         client = open_store(address)
+        experiment_id = experiment_for_viewing(client, folder, experiment)
         # The holder of the lock is following a running search, and keeps MLflow up to date.
         with suppress(Timeout), writer_lock(folder, address).acquire(blocking=False):
-            _catch_up(client, folder)
-        return share_leaderboard(client, find_experiment(client, header.dataset_name), header.id)
+            _catch_up(StudyView(client, folder, experiment_id), folder)
+        label = study_label(folder.name, header)
+        leaderboard = Leaderboard(experiment_id, header.id, label, ascending)
+        leaderboard.share(client)
+        return leaderboard
     except Exception as error:
         raise KernelSearchError(address.explain(error)) from None
 
 
-def _catch_up(client: MlflowClient, folder: StudyFolder) -> None:
-    view = StudyView(client, folder)
+def _catch_up(view: StudyView, folder: StudyFolder) -> None:
     was_behind = list(view.log_new_trials()) or not view.had_ended
     status = "FINISHED" if folder.results_file.is_file() else "KILLED"
     view.finish(status if was_behind else None)
@@ -50,12 +56,7 @@ def listen(port: int | None) -> socket.socket:
     raise KernelSearchError(f"Cannot use port {candidate}: {reason}. Choose another with --port.")
 
 
-def load_ui(address: Address) -> uvicorn.Server:
+def load_ui(address: Address, leaderboard: Leaderboard) -> uvicorn.Server:
     """Return the server, ready to ``run`` on a socket until Ctrl-C or SIGTERM."""
-    # MLflow's use of its own libraries is nothing that our users could mend.
-    with warnings.catch_warnings(action="ignore"):
-        from mlflow.server.constants import BACKEND_STORE_URI_ENV_VAR, REGISTRY_STORE_URI_ENV_VAR
-        from mlflow.server.fastapi_app import app
-
-    os.environ[BACKEND_STORE_URI_ENV_VAR] = os.environ[REGISTRY_STORE_URI_ENV_VAR] = address.uri
+    app = load_web_app(address.uri, leaderboard.script())
     return uvicorn.Server(uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=2))

@@ -1,9 +1,11 @@
 """Open a tracking store, without racing to create it and without migrating it."""
 
-import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import mlflow
 import sqlalchemy
@@ -11,18 +13,18 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.environment_variables import MLFLOW_ALLOW_FILE_STORE
 from mlflow.exceptions import MlflowException
-from mlflow.store.db import utils as schema
-from mlflow.store.db.db_types import DATABASE_ENGINES
-from mlflow.utils.file_utils import local_file_uri_to_path
-from mlflow.utils.uri import get_uri_scheme
 
 from kernelsearch._errors import KernelSearchError, notify
 from kernelsearch._files import replacing
+from kernelsearch._tracking import internals
 from kernelsearch._tracking.address import Address
 from kernelsearch._tracking.entries import FORMAT_TAG
 
-# From mlflow.server.constants, which cannot be imported without the whole server.
-_ARTIFACT_ROOT_VARIABLE = "_MLFLOW_SERVER_ARTIFACT_ROOT"
+# Each waits for its turn, and holds it until the connection closes. The number is arbitrary.
+_TAKE_TURN = {
+    "postgresql": "SELECT pg_advisory_xact_lock(7738135660106375)",
+    "mysql": "SELECT GET_LOCK('kernelsearch', 300)",
+}
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -33,8 +35,8 @@ _PATH_COLUMNS = (
 
 def open_store(address: Address) -> MlflowClient:
     """Return a client. This sets MLflow's global state, so the process has to be our own."""
-    scheme = get_uri_scheme(address.uri)
-    if scheme in ("", "file") and address.uri != "databricks" and not MLFLOW_ALLOW_FILE_STORE.get():
+    is_folder = address.scheme in ("", "file") and address.uri != "databricks"
+    if is_folder and not MLFLOW_ALLOW_FILE_STORE.get():
         raise KernelSearchError(
             f"Nothing is logged to {str(address)!r}: MLflow has retired stores that are plain "
             "folders. Use a tracking URI such as sqlite:///mlflow.db or http://HOST:PORT; "
@@ -42,14 +44,13 @@ def open_store(address: Address) -> MlflowClient:
         )
     if address.database:
         _create_if_missing(address.database)
-    if scheme in DATABASE_ENGINES:
-        _check_schema(address)
-    if address.database:
-        os.environ[_ARTIFACT_ROOT_VARIABLE] = _artifact_root(address.database).as_uri()
-        _follow_move(address.database)
-    # The model registry looks logged models up through the global URI.
-    mlflow.set_tracking_uri(address.uri)
-    return MlflowClient(address.uri)
+    with _checked(address) if address.scheme in internals.DATABASE_ENGINES else nullcontext():
+        if address.database:
+            internals.set_artifact_root(_artifact_root(address.database))
+            _follow_move(address.database)
+        # The model registry looks logged models up through the global URI.
+        mlflow.set_tracking_uri(address.uri)
+        return MlflowClient(address.uri)
 
 
 def _artifact_root(database: Path) -> Path:
@@ -62,7 +63,7 @@ def _create_if_missing(database: Path) -> None:
         if database.exists() and database.stat().st_size:
             return
         engine = sqlalchemy.create_engine("sqlite://")
-        schema._initialize_tables(engine)
+        internals.create_tables(engine)
         # SQLite would apply what a deleted database left behind to the new one.
         for suffix in ("-journal", "-wal", "-shm"):
             Path(f"{database}{suffix}").unlink(missing_ok=True)
@@ -75,12 +76,25 @@ def _create_if_missing(database: Path) -> None:
         )
 
 
-def _check_schema(address: Address) -> None:
-    """MLflow would upgrade the database unasked, and lock its owner's older version out."""
+@contextmanager
+def _checked(address: Address) -> Iterator[None]:
+    """Check a database, and keep other studies waiting while a client fills an empty one.
+
+    To them, tables that are half built would look like those of another version.
+    """
     engine = sqlalchemy.create_engine(address.uri, poolclass=sqlalchemy.NullPool)
+    with engine.connect() as connection:
+        if address.scheme in _TAKE_TURN:
+            connection.exec_driver_sql(_TAKE_TURN[address.scheme])
+        _check_schema(engine, address)
+        yield
+
+
+def _check_schema(engine: sqlalchemy.Engine, address: Address) -> None:
+    """MLflow would upgrade the database unasked, and lock its owner's older version out."""
     try:
-        if not schema._is_empty_database(engine):
-            schema._verify_schema(engine)
+        if set(sqlalchemy.inspect(engine).get_table_names()) - {"alembic_version"}:
+            internals.verify_schema(engine)
     except MlflowException:
         raise KernelSearchError(
             f"Nothing is logged to {str(address)!r}: it was not made by MLflow "
@@ -98,7 +112,7 @@ def _follow_move(database: Path) -> None:
             [FORMAT_TAG],
         ).fetchall()
         for experiment_id, location in ours:
-            old = Path(local_file_uri_to_path(location))
+            old = Path(url2pathname(urlsplit(location).path))
             new = _artifact_root(database) / str(experiment_id)
             has_our_layout = location.startswith("file:") and old.parts[-2:] == new.parts[-2:]
             if has_our_layout and old != new and (new.exists() or not old.exists()):

@@ -26,7 +26,7 @@ class Tracker:
     Attributes
     ----------
     model_uri : str or None
-        ``models:/STUDY/VERSION``, once ``finish`` has returned True for a study with a model.
+        Such as ``models:/STUDY/VERSION``, once ``finish`` has returned True for a study's model.
     """
 
     def __init__(

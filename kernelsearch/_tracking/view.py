@@ -7,14 +7,12 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Run, RunTag
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
-from mlflow.utils.time import get_current_time_millis
 
 from kernelsearch._evaluation.trial import Trial
 from kernelsearch._record.folder import StudyFolder
 from kernelsearch._tracking import entries
 from kernelsearch._tracking.address import Address
-from kernelsearch._tracking.entries import SETTING_PREFIX, STUDY_TAG, TRIAL_TAG
-from kernelsearch._tracking.experiment import find_experiment
+from kernelsearch._tracking.entries import LABEL_TAG, SETTING_PREFIX, STUDY_TAG, TRIAL_TAG
 from kernelsearch._tracking.model import ModelLogger
 
 
@@ -29,9 +27,9 @@ class StudyView:
     ``had_ended`` is whether the study already had a parent run, and that run an end.
     """
 
-    def __init__(self, client: MlflowClient, folder: StudyFolder) -> None:
+    def __init__(self, client: MlflowClient, folder: StudyFolder, experiment_id: str) -> None:
         self._client, self._folder, self._header = client, folder, folder.read_header()
-        self._experiment_id = find_experiment(client, self._header.dataset_name)
+        self._experiment_id = experiment_id
         self._offset = 0
         self._found = self._find_runs()
         parent = self._found.pop(None, None)
@@ -52,8 +50,8 @@ class StudyView:
         trials, self._offset = self._folder.journal.read_from(self._offset)
         for trial in trials:
             run = self._found.pop(trial.number, None)
-            if run and run.data.tags.get(MLFLOW_PARENT_RUN_ID) != self._parent_id:
-                self._client.set_tag(run.info.run_id, MLFLOW_PARENT_RUN_ID, self._parent_id)
+            if run:
+                self._refresh(trial, run)
             if run is None or run.info.status == "RUNNING":
                 self._log_trial(trial, run)
                 yield trial
@@ -94,36 +92,56 @@ class StudyView:
         return found
 
     def _create_run(self, name: str, tags: dict[str, str], seconds_ago: float = 0.0) -> Run:
-        start = get_current_time_millis() - round(1000 * seconds_ago)
+        start = entries.now() - round(1000 * seconds_ago)
         tags = tags | {STUDY_TAG: self._header.id}
         return self._client.create_run(self._experiment_id, start, tags, name)
 
+    def _trial_tags(self, trial: Trial) -> dict[str, str]:
+        label = entries.study_label(self._folder.name, self._header)
+        return entries.trial_tags(trial) | {MLFLOW_PARENT_RUN_ID: self._parent_id, LABEL_TAG: label}
+
+    def _refresh(self, trial: Trial, run: Run) -> None:
+        """Follow a new parent or a renamed study, and add the keys that older versions lacked."""
+        metrics = entries.trial_metrics(trial, _end_time(trial, run))
+        missing = [metric for metric in metrics if metric.key not in run.data.metrics]
+        changed = _changed_tags(run, self._trial_tags(trial))
+        if missing or changed:
+            self._client.log_batch(run.info.run_id, metrics=missing, tags=changed)
+
     def _log_trial(self, trial: Trial, unfinished: Run | None) -> None:
-        tags = entries.trial_tags(trial) | {MLFLOW_PARENT_RUN_ID: self._parent_id}
-        info = (unfinished or self._create_run(entries.trial_name(trial), tags, trial.seconds)).info
-        # MLflow keeps one copy of a metric that comes again with the same time.
-        end = info.start_time + round(1000 * trial.seconds)
+        name, tags = entries.trial_name(trial), self._trial_tags(trial)
+        run = unfinished or self._create_run(name, tags, trial.seconds)
+        end = _end_time(trial, run)
         self._client.log_batch(
-            info.run_id,
+            run.info.run_id,
             entries.trial_metrics(trial, end),
             entries.trial_params(trial, self._header),
         )
         status = "FAILED" if trial.state == "failed" else "FINISHED"
-        self._client.set_terminated(info.run_id, status, end)
+        self._client.set_terminated(run.info.run_id, status, end)
 
     def _log_study(self) -> None:
         header, results = self._folder.read_header(), self._folder.read_results()
         run = self._client.get_run(self._parent_id)
         tags = entries.study_tags(self._folder.name, header, results)
-        metrics = entries.study_metrics(results, get_current_time_millis()) if results else []
+        metrics = entries.study_metrics(results, entries.now()) if results else []
         self._client.log_batch(
             self._parent_id,
             [metric for metric in metrics if run.data.metrics.get(metric.key) != metric.value],
             [param for param in entries.study_params(header) if param.key not in run.data.params],
-            [RunTag(key, text) for key, text in tags.items() if run.data.tags.get(key) != text],
+            _changed_tags(run, tags),
         )
         for key in run.data.tags.keys() - tags.keys():
             if key.startswith(SETTING_PREFIX):
                 self._client.delete_tag(self._parent_id, key)
         if not (run.inputs and run.inputs.dataset_inputs):
             self._client.log_inputs(self._parent_id, [entries.study_input(header)])
+
+
+def _end_time(trial: Trial, run: Run) -> int:
+    """It is the same at each attempt: MLflow keeps one copy of a metric with the same time."""
+    return run.info.start_time + round(1000 * trial.seconds)
+
+
+def _changed_tags(run: Run, tags: dict[str, str]) -> list[RunTag]:
+    return [RunTag(key, text) for key, text in tags.items() if run.data.tags.get(key) != text]

@@ -1,13 +1,19 @@
 import os
 import shutil
+import socket
+import subprocess
+import sys
 import uuid
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from kernelsearch._data.loading import load_table
@@ -24,16 +30,17 @@ from kernelsearch._model.refit import Refit
 from kernelsearch._record.folder import Header, StudyFolder, task_of
 from kernelsearch._record.results import stored_verdict, summarise
 from kernelsearch._record.settings import SearchSettings
+from kernelsearch._tracking.environment import mlflow_environment
 
 N_FOLDS = 3
-# Each trial's kernel, gamma and number of folds: 3 is complete, 1 is pruned and 0 has failed.
+# Each trial's kernel, gamma, C and number of folds: 3 is complete, 1 is pruned and 0 has failed.
 TRIALS = [
-    ("linear", None, 3),
-    ("gaussian", 0.3, 3),
-    ("laplacian", 0.2, 1),
-    ("gaussian", 50.0, 0),
-    ("cauchy", 0.5, 3),
-    ("gaussian", 30.0, 3),
+    ("linear", None, 9.0, 3),
+    ("gaussian", 0.3, 10.0, 3),
+    ("laplacian", 0.2, 10.0, 1),
+    ("gaussian", 50.0, 10.0, 0),
+    ("cauchy", 0.5, 100.0, 3),
+    ("gaussian", 30.0, 20.0, 3),
 ]
 
 
@@ -65,10 +72,10 @@ def original_study(tmp_path_factory):
     folder.create(Header(settings, dataset.name, dataset.fingerprint), task)
     evaluator = Evaluator(task, memory=10**8, n_threads=1)
     kernels = []
-    for number, (name, gamma, n_folds) in enumerate(TRIALS):
+    for number, (name, gamma, C, n_folds) in enumerate(TRIALS):
         kernels.append(kernel := Kernel(find_family(name), gamma))
-        results = [evaluator.evaluate(kernel, 10.0, "standard", fold) for fold in range(n_folds)]
-        candidate = Candidate(number, Config(name, gamma, None, 10.0, "standard"), kernel, {})
+        results = [evaluator.evaluate(kernel, C, "standard", fold) for fold in range(n_folds)]
+        candidate = Candidate(number, Config(name, gamma, None, C, "standard"), kernel, {})
         failure = FoldResult(0.1, "No ![luck](x.png) with <b>cauchy_laplace</b>.")
         folder.journal.append(aggregate(task, candidate, results or [failure]))
     verdict = stored_verdict(folder)
@@ -133,6 +140,8 @@ def _own_mlflow_state():
     import mlflow
 
     with mock.patch.dict(os.environ):
+        for name in ("MLFLOW_EXPERIMENT_NAME", "MLFLOW_EXPERIMENT_ID"):
+            os.environ.pop(name, None)
         yield
         mlflow.set_tracking_uri(None)
 
@@ -162,13 +171,42 @@ def store(study, workdir):
 def log():
     """Do in this process what the follower does in its own."""
     from kernelsearch._tracking.address import Address
+    from kernelsearch._tracking.experiment import experiment_for_run
     from kernelsearch._tracking.store import open_store
     from kernelsearch._tracking.view import StudyView
 
     def log(folder, uri=None, wrap=lambda client: client):
-        view = StudyView(wrap(open_store(Address.resolve(uri))), folder)
+        client = wrap(open_store(Address.resolve(uri)))
+        view = StudyView(client, folder, experiment_for_run(client, folder))
         view.start()
         list(view.log_new_trials())
         return view.finish("FINISHED")
 
     return log
+
+
+@pytest.fixture(scope="session")
+def running_mlflow(wait_until):
+    """Run one of MLflow's commands that listen on a port."""
+
+    @contextmanager
+    def run(port, *arguments):
+        command = [sys.executable, "-m", "mlflow", *arguments, "--workers", "1", "--port", port]
+        environment = mlflow_environment()
+        environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
+        server = psutil.Popen(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL)
+
+        def is_listening():
+            assert server.poll() is None
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        try:
+            wait_until(is_listening)
+            yield
+        finally:
+            for process in [server, *server.children(recursive=True)]:
+                process.kill()
+            server.wait()
+
+    return run

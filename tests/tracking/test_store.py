@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -22,6 +23,24 @@ def test_an_older_database_is_left_as_it_is(study, workdir):
     with pytest.raises(KernelSearchError, match="mlflow db upgrade"):
         open_store(Address.resolve(None))
     assert database.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("scheme", "module", "package"),
+    [
+        ("postgresql", "psycopg", "psycopg[binary]"),
+        ("postgresql+psycopg2", "psycopg2", "psycopg2-binary"),
+        ("mysql", "MySQLdb", "mysqlclient"),
+        ("mysql+pymysql", "pymysql", "pymysql"),
+        ("mssql", "pyodbc", "pyodbc"),
+    ],
+)
+def test_a_missing_driver_is_named(study, cli, monkeypatch, free_port, scheme, module, package):
+    monkeypatch.setitem(sys.modules, module, None)
+    uri = f"{scheme}://alice:swordfish@127.0.0.1:{free_port()}/runs"
+    message = cli.error("ui", "--tracking-uri", uri, "--port", free_port())
+    assert f'pip install "{package}"' in message
+    assert "swordfish" not in message
 
 
 def test_an_old_file_store_is_named_and_left_alone(workdir):

@@ -4,14 +4,12 @@ import socket
 import subprocess
 import sys
 import warnings
-from contextlib import contextmanager
 
 import psutil
 import pytest
 
 from kernelsearch._errors import KernelSearchWarning
 from kernelsearch._tracking.address import Address
-from kernelsearch._tracking.environment import mlflow_environment
 from kernelsearch._tracking.tracker import Tracker, start_follower
 from kernelsearch._tracking.view import writer_lock
 
@@ -96,33 +94,13 @@ def test_ui_names_an_unreachable_server_without_its_password(study, cli, free_po
     assert "swordfish" not in message
 
 
-@contextmanager
-def mlflow_server(port, wait_until):
-    command = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port)]
-    server = psutil.Popen(command, env=mlflow_environment(), stdout=subprocess.DEVNULL)
-
-    def is_listening():
-        assert server.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    try:
-        wait_until(is_listening)
-        yield
-    finally:
-        processes = [server, *server.children(recursive=True)]
-        for process in processes:
-            process.kill()
-        server.wait()
-
-
 def test_a_server_stopped_midway_is_caught_up_with(
-    study, workdir, cli, store_at, free_port, wait_until
+    study, workdir, cli, store_at, free_port, wait_until, running_mlflow
 ):
     port = free_port()
     uri = f"http://alice:swordfish@127.0.0.1:{port}"
     later, follower = take_back(study, 2), start_follower()
-    with mlflow_server(port, wait_until):
+    with running_mlflow(port, "server"):
         tracker, store = Tracker(study, uri, follower), store_at(f"http://127.0.0.1:{port}")
         wait_until(lambda: len(store.runs(study)[1]) == 2)
         assert "swordfish" not in str(psutil.Process(follower.pid).cmdline())
@@ -137,7 +115,7 @@ def test_a_server_stopped_midway_is_caught_up_with(
     assert "swordfish" not in message
 
     follower = start_follower()
-    with mlflow_server(port, wait_until):
+    with running_mlflow(port, "server"):
         tracker = Tracker(study, uri, follower)
         assert tracker.finish("FINISHED")
         assert tracker.model_uri == "models:/plants/1"
@@ -147,3 +125,24 @@ def test_a_server_stopped_midway_is_caught_up_with(
         assert link.startswith(f"http://127.0.0.1:{port}/#/experiments/1/runs?")
     files = [path for path in workdir.rglob("*") if path.is_file()]
     assert not [path for path in files if b"swordfish" in path.read_bytes()]
+
+
+def test_a_server_without_a_registry_draws_a_warning(
+    study, cli, store_at, free_port, running_mlflow
+):
+    port, follower = free_port(), start_follower()
+    uri = f"http://127.0.0.1:{port}"
+    with running_mlflow(port, "server", "--registry-store-uri", "none://"):
+        tracker = Tracker(study, uri, follower)
+        with pytest.warns(KernelSearchWarning, match="no model registry") as caught:
+            assert tracker.finish("FINISHED")
+        assert len(caught) == 1
+        parent, _ = (store := store_at(uri)).check(study)
+        (model,) = store.client.search_logged_models([parent.info.experiment_id])
+        assert (model.status, model.model_uri) == ("READY", tracker.model_uri)
+
+        with cli.start("ui", "--tracking-uri", uri) as ui:
+            link, messages = ui.communicate()
+        assert ui.returncode == 0
+        assert link.startswith(f"{uri}/#/experiments/1/runs?")
+        assert "no model registry" in messages

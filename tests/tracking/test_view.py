@@ -3,6 +3,7 @@ import statistics
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -34,11 +35,11 @@ def test_keys_are_the_documented_ones(study, store, log):
     assert set(complete.data.params) == {"kernel", "gamma", "C", "scaling", "metric"}
     assert set(complete.data.tags) == {
         *("mlflow.runName", "mlflow.parentRunId"),
-        *("kernelsearch.study", "kernelsearch.trial", "kernelsearch.state"),
+        *("kernelsearch.study", "kernelsearch.trial", "kernelsearch.state", "study"),
     }
-    assert set(complete.data.metrics) == {"cv_score", "cv_std", "fold_score", *DIAGNOSTICS}
-    assert set(pruned.data.metrics) == {"fold_score", *DIAGNOSTICS}
-    assert not failed.data.metrics
+    assert set(complete.data.metrics) == {"cv_score", "cv_std", *pruned.data.metrics}
+    assert set(pruned.data.metrics) == {"fold_score", "gamma", "C", *DIAGNOSTICS}
+    assert failed.data.metrics == {"gamma": 50, "C": 10}
 
     manual = (Path(__file__).parents[2] / "docs" / "mlflow.md").read_text()
     for data in (parent.data, complete.data):
@@ -66,6 +67,50 @@ def test_values_are_those_of_the_record(study, store, log):
     assert study.read_header().fingerprint.startswith(source.dataset.digest)
     artifacts = {found.path for found in store.client.list_artifacts(parent.info.run_id)}
     assert artifacts == {"best.json", "best.toml", "results.json", "report.html"}
+
+
+def test_baselines_a_threshold_and_warnings_go_on_the_studys_run(study, store, log):
+    forest = {"name": "forest", "score": 0.8, "difference": -0.1, "low": -0.2, "high": 0.05}
+    added = {
+        "baselines": [forest, forest | {"name": "linear", "score": 0.5, "low": None}],
+        "threshold": {"probability": 0.3, "recall": 0.9, "precision": 0.6},
+        "warnings": ["Column '<i>' repeats.", "Few rows."],
+    }
+    study.results_file.write_text(json.dumps(json.loads(study.results_file.read_text()) | added))
+    log(study)
+
+    parent, _ = store.check(study)
+    metrics = parent.data.metrics
+    assert {key: metrics[key] for key in metrics if key.startswith(("baseline", "threshold"))} == {
+        "baseline_forest_score": 0.8,
+        "baseline_forest_difference": -0.1,
+        "baseline_forest_low": -0.2,
+        "baseline_forest_high": 0.05,
+        "baseline_linear_score": 0.5,
+        "baseline_linear_difference": -0.1,
+        "baseline_linear_high": 0.05,
+        "threshold_probability": 0.3,
+        "threshold_recall": 0.9,
+        "threshold_precision": 0.6,
+    }
+    assert parent.data.tags["mlflow.note.content"].endswith(
+        "\n\nWarning: Column '&lt;i&gt;' repeats.\n\nWarning: Few rows."
+    )
+
+
+def test_runs_gain_the_keys_that_they_lack_and_follow_a_renamed_study(study, store, log):
+    study.model_file.unlink()
+    with mock.patch("kernelsearch._tracking.entries._metrics", return_value=[]):
+        log(study)
+    before = store.check(study)[1]
+    store.client.delete_tag(before[1].info.run_id, "study")
+    assert "C" not in before[1].data.metrics
+
+    log(renamed := replace(study, path=study.path.rename(study.path.with_name("it's new"))))
+    after = store.check(renamed)[1]
+    assert [run.info.run_id for run in after] == [run.info.run_id for run in before]
+    assert {run.data.tags["study"] for run in after} == {f"it-s-new-{renamed.read_header().id[:6]}"}
+    assert [run.data.metrics["C"] for run in after] == [9, 10, 10, 10, 100, 20]
 
 
 def test_more_trials_refresh_the_parent_and_only_a_new_model_is_logged(study, store, log):

@@ -14,6 +14,7 @@ PARTS = (
     "honesty",
     "smoothness",
     "faults",
+    "deployment",
 )
 
 if __name__ == "__main__":

@@ -76,7 +76,12 @@ class Leaderboard:
         """Return JavaScript that makes it the browser's own view when ``path`` is opened."""
         experiments = json.dumps([self.experiment_id])
         view_key = f"MLflowLocalStorage-1.1-ExperimentPage-{experiments}-ReactComponentState"
-        storage = {view_key: self._view(), "mlflow.workflowType_v1": "machine_learning"}
+        storage = {
+            view_key: self._view(),
+            "mlflow.workflowType_v1": "machine_learning",
+            # Otherwise a chat panel opens, and takes a quarter of the window from the table.
+            "mlflow.assistant.fab.autoOpenedOnFirstLoad_v1": True,
+        }
         texts = {key: json.dumps(value) for key, value in storage.items()}
         # With "<" escaped, no name can end the script's element.
         return _KEEP_VIEW % json.dumps([self.path, texts]).replace("<", r"\u003c")

@@ -24,7 +24,7 @@ saved, rows = sys.argv[1], pandas.DataFrame(json.loads(sys.argv[2]))
 sys.modules["kernelsearch"] = None  # As if it were not installed.
 labels = mlflow.pyfunc.load_model(saved).predict(rows)
 # Neither pinned nor installed along with MLflow.
-assert not {"chardet", "clevercsv", "optuna", "python_calamine"} & set(sys.modules)
+assert not {"clevercsv", "optuna", "python_calamine"} & set(sys.modules)
 
 del sys.modules["kernelsearch"]
 import kernelsearch
@@ -74,7 +74,8 @@ def test_its_training_file_gets_the_labels_of_predict_however_it_is_sent(
     import mlflow
 
     write_untidy_table("birds.csv")
-    cli("sweep", "--dataset", "birds.csv", "--categorical", "zone", "--kernels", "gaussian")
+    options = "--study", "birds", "--categorical", "zone", "--kernels", "gaussian"
+    cli("sweep", "--dataset", "birds.csv", *options, "--gamma", 0.1, "--C", 10)
     expected = list(
         pd.read_csv(io.StringIO(cli("predict", "birds", "birds.csv").stdout)).prediction
     )

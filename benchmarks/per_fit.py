@@ -81,7 +81,7 @@ def draws(name: str, family: KernelFamily, n_draws: int) -> Iterator[tuple[Kerne
 
 def ours(split: Split, kernel: Kernel, C: float) -> NDArray[np.intp]:
     train = TrainingSet.sort(split.X_train, split.y_train)
-    fit = solve(train, kernel, C * train.class_weights(None), "fast", Limits())
+    fit = solve(train, kernel, np.full(len(train.counts), C), "fast", Limits())
     return fit.machine.predict(split.X_test)
 
 

@@ -7,6 +7,7 @@ __version__ = "1.0.0"
 __all__ = [
     "KernelFamily",
     "KernelSVC",
+    "KernelSVR",
     "KernelSearchCV",
     "__version__",
     "load_dataset",
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from kernelsearch._data.named import load_dataset
     from kernelsearch._estimators.search import KernelSearchCV
     from kernelsearch._estimators.svc import KernelSVC
+    from kernelsearch._estimators.svr import KernelSVR
     from kernelsearch._kernels.family import KernelFamily
     from kernelsearch._model.file import load_model
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "KernelFamily": "_kernels.family",
     "KernelSVC": "_estimators.svc",
+    "KernelSVR": "_estimators.svr",
     "KernelSearchCV": "_estimators.search",
     "load_dataset": "_data.named",
     "load_model": "_model.file",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.class_weight import compute_class_weight
 
 from kernelsearch._data.preprocessing import Preprocessor
 from kernelsearch._errors import KernelSearchError
@@ -77,7 +78,8 @@ class Evaluator:
         return FoldResult(time.perf_counter() - started, None, score, outputs, diagnostics)
 
     def train(self, train: TrainingSet, kernel: Kernel, C: float) -> Fit:
-        costs = C * train.class_weights(self.task.class_weight)
+        classes = np.arange(len(train.counts))
+        costs = C * compute_class_weight(self.task.class_weight, classes=classes, y=train.y)
         return solve(train, kernel, costs, self.task.solver, self.limits)
 
     def outputs(

@@ -67,6 +67,7 @@ class Limits:
     Setting ``cancelled[0]`` stops the fast solver. Each fit may hold ``cache_bytes``, and base
     matrices are kept for later fits while there is ``room``. Fits that share one ``Limits`` also
     share each thread's ``scratch`` memory, which saves the cost of touching fresh pages.
+    ``more_memory`` tells the user how to raise ``cache_bytes``.
     """
 
     tol: float = 1e-3
@@ -75,6 +76,7 @@ class Limits:
     cancelled: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(1, np.bool_))
     scratch: threading.local = field(default_factory=threading.local)
     room: Room = field(default_factory=Room)
+    more_memory: str = "Allow more memory or fewer threads"
 
     def check_cancelled(self) -> None:
         if self.cancelled[0]:
@@ -84,8 +86,7 @@ class Limits:
         if gram_bytes > self.cache_bytes:
             raise MemoryLimitError(
                 f"{who} needs the whole kernel matrix ({gram_bytes / 1e6:,.0f} MB), but a fit may "
-                f"hold {self.cache_bytes / 1e6:,.0f} MB. Allow more memory or fewer threads, "
-                f"or {remedy}."
+                f"hold {self.cache_bytes / 1e6:,.0f} MB. {self.more_memory}, or {remedy}."
             )
 
     def borrow(self, *sizes: int) -> list[NDArray[np.float32]]:

@@ -92,11 +92,6 @@ class TrainingSet:
         """The first row of each class, and then the number of rows."""
         return self.y.searchsorted(np.arange(len(self.counts) + 1))
 
-    def class_weights(self, class_weight: str | None) -> NDArray[np.float64]:
-        if class_weight == "balanced":
-            return self.counts.mean() / self.counts
-        return np.ones(len(self.counts))
-
     def row_costs(self, class_costs: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return the ``C`` of each row."""
         costs = np.asarray(class_costs, np.float64)[self.y]

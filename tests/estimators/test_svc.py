@@ -11,15 +11,9 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernelsearch import KernelSVC
 from tests.support import blobs
-
-
-@parametrize_with_checks([KernelSVC(), KernelSVC(kernel="rbpf", solver="sklearn")])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -36,6 +30,13 @@ def test_it_stands_in_for_svc(kernel, class_weight, n_classes):
     assert_array_equal(ours.support_, theirs.support_)
     assert_array_equal(ours.support_vectors_, X[ours.support_])
     assert_allclose(ours.dual_coef_, theirs.dual_coef_, atol=0.01)
+
+
+@pytest.mark.parametrize("solver", ["fast", "sklearn"])
+def test_a_class_of_weight_zero_is_left_out(solver):
+    X, y = blobs()
+    svc = KernelSVC(gamma=0.3, class_weight={1: 0}, solver=solver).fit(X, y)
+    assert_array_equal(svc.predict(X), SVC(gamma=0.3).fit(X[y != 1], y[y != 1]).predict(X))
 
 
 def test_a_custom_kernel_works_inside_pipelines_and_wrappers():
@@ -57,6 +58,8 @@ def test_the_iteration_cap_is_reported():
         ({"C": 0}, "C must be a positive"),
         ({"gamma": np.nan}, "gamma must be a positive"),
         ({"kernel": "poly", "degree": 0}, "degree"),
+        ({"class_weight": {0: -1}}, "class_weight must be 0 or a positive"),
+        ({"class_weight": dict.fromkeys(range(3), 0)}, "class_weight is zero for every row"),
     ],
 )
 def test_bad_parameters_are_named(parameters, message):

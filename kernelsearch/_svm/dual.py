@@ -38,10 +38,13 @@ class Active(NamedTuple):
     """The compact problem of one round, over the ``members`` of the pair.
 
     A row gains ``gradient + rise_bonus`` by rising, and ``fall_bonus - gradient`` by falling.
+    ``gradient`` has the intercept and the row's ``origin``, which is ``±epsilon``, taken off. So
+    it is small in the rows that matter, and keeps its digits in single precision.
     """
 
     members: NDArray[np.uint32]
     beta: NDArray[np.float64]
+    origin: NDArray[np.float64]
     gradient: NDArray[np.float32]
     half_diagonal: NDArray[np.float32]
     rise_bonus: NDArray[np.float32]
@@ -95,10 +98,12 @@ def shrink(dual: Dual, active: Active, n: int, top: float, bottom: float, centre
             active.members[t] = t
     for t in range(size):
         row = active.members[t]
-        # Centred gradients are small, and keep more digits in single precision.
-        active.gradient[t] = dual.gradient[row] - centre
+        gradient, beta = dual.gradient[row] - centre, dual.beta[row]
+        is_above = beta > 0 or (beta == 0 and gradient > 0)
+        active.origin[t] = dual.epsilon if is_above else -dual.epsilon
+        active.gradient[t] = gradient - active.origin[t]
         active.half_diagonal[t] = dual.diagonal[row] / 2
-        set_beta(dual, active, t, dual.beta[row])
+        set_beta(dual, active, t, beta)
     for t in range(size, padded(size)):
         active.members[t] = 0
         active.gradient[t] = active.half_diagonal[t] = 0
@@ -112,8 +117,8 @@ def set_beta(dual: Dual, active: Active, t: int, beta: float) -> None:
     row, epsilon = active.members[t], dual.epsilon
     rise, fall = epsilon if beta < 0 else -epsilon, epsilon if beta > 0 else -epsilon
     active.beta[t] = beta
-    active.rise_bonus[t] = rise if beta < dual.upper[row] else _EXCLUDED
-    active.fall_bonus[t] = fall if beta > dual.lower[row] else _EXCLUDED
+    active.rise_bonus[t] = rise + active.origin[t] if beta < dual.upper[row] else _EXCLUDED
+    active.fall_bonus[t] = fall - active.origin[t] if beta > dual.lower[row] else _EXCLUDED
 
 
 @inlined

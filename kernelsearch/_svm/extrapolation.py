@@ -45,7 +45,7 @@ def extrapolate(anchor: Anchor, dual: Dual, active: Active, size: int) -> None:
     slope, curvature, room = 0.0, 0.0, _MOST_MAGNIFICATION / anchor.magnification[0]
     for t in anchor.moved[:n_moved]:
         change, bound = _heading(anchor, dual, active, t)
-        slope += change * active.gradient[t]
+        slope += change * (active.gradient[t] + active.origin[t])
         slope += abs(change) * (dual.epsilon if change * active.beta[t] < 0 else -dual.epsilon)
         curvature += change * (anchor.gradient[t] - active.gradient[t])
         room = min(room, (bound - active.beta[t]) / change)

@@ -188,7 +188,7 @@ class _Source:
 def _solver_state(width: int, epsilon: float, compact: RowCache) -> tuple[Dual, Active, Anchor]:
     """Return arrays that fit the largest pair, and that every pair uses in turn."""
     singles = iter(aligned_empty((5, width), np.float32))
-    doubles = iter(np.zeros((7, width)))
+    doubles = iter(np.zeros((8, width)))
     dual = Dual(
         beta=next(doubles),
         gradient=next(doubles),
@@ -200,6 +200,7 @@ def _solver_state(width: int, epsilon: float, compact: RowCache) -> tuple[Dual, 
     active = Active(
         members=np.empty(width, np.uint32),
         beta=next(doubles),
+        origin=next(doubles),
         gradient=next(singles),
         half_diagonal=next(singles),
         rise_bonus=next(singles),

@@ -196,7 +196,8 @@ def _pick_j(
 @helper
 def _adopt(dual: Dual, active: Active, n: int, centre: float) -> None:
     for t in range(n):
-        dual.beta[t], dual.gradient[t] = active.beta[t], active.gradient[t] + centre
+        dual.beta[t] = active.beta[t]
+        dual.gradient[t] = active.gradient[t] + active.origin[t] + centre
 
 
 @expanded

@@ -1,5 +1,6 @@
 """The script that MLflow stores with a model, and runs to load it."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,9 @@ class ServedModel(PythonModel):
 
         self._model = load_model(context.artifacts["model"])
         # The first prediction compiles for seconds, which no request should have to wait for.
-        self._model.predict(np.zeros((1, len(self._model.feature_names_in_))))
+        # Warnings about this made-up row would mislead.
+        with warnings.catch_warnings(action="ignore"):
+            self._model.predict(np.zeros((1, len(self._model.feature_names_in_))))
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         try:

@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -84,9 +85,11 @@ def test_its_training_file_gets_the_labels_of_predict_however_it_is_sent(
     assert (frame[" eggs"].dtype, frame["ringed"].dtype) == (np.int64, bool)
 
     mlflow.set_tracking_uri(store.uri)
-    model = mlflow.pyfunc.load_model("models:/birds/latest")
-    for rows in (frame, frame.astype("category"), frame.convert_dtypes(), frame.iloc[:, ::-1]):
-        assert list(model.predict(rows)) == expected
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*categories that training lacked")
+        model = mlflow.pyfunc.load_model("models:/birds/latest")
+        for rows in (frame, frame.astype("category"), frame.convert_dtypes(), frame.iloc[:, ::-1]):
+            assert list(model.predict(rows)) == expected
 
     port = free_port()
     url = f"http://127.0.0.1:{port}/invocations"

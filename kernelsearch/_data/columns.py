@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._data.cells import Cells, examples, factorize, holds_numbers, loose_key
-from kernelsearch._data.layout import ROW_NAMES
 from kernelsearch._data.numerals import settle_notation, to_numbers
 from kernelsearch._data.schema import Column
+from kernelsearch._data.table import ROW_NAMES
 from kernelsearch._errors import KernelSearchError, phrase, warn
 
 _MANY_VALUES = 20

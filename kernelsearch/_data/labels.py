@@ -46,8 +46,8 @@ def read_target(
     _refuse_words(name, words)
     if reason_against_numbers(name, values[rows]) == "ID":
         raise KernelSearchError(
-            f"The target {name!r} looks like an ID, which no feature can predict. Pass --target "
-            "with the column to predict."
+            f"The target {name!r} looks like an ID, which no feature can predict. Choose "
+            "another target."
         )
     return rows, _numbers(name, values[rows])
 
@@ -163,7 +163,7 @@ def _read_classes(name: str, cells: Cells) -> tuple[NDArray[np.intp], Classes]:
     if len(labels) > 20 and len(rows) < 2 * len(labels):
         raise KernelSearchError(
             f"The target {name!r} has a different value in most rows ({examples(labels)}). "
-            "Pass --target with the column to predict."
+            "Choose another target or, if each column is one example, pass --transpose."
         )
     check_classes(name, labels)
     _warn_of_odd_labels(name, labels)

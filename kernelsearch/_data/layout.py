@@ -1,145 +1,141 @@
-"""Finding the table in rows of text: titles above it, its header, a total below it."""
+"""Finding the table in rows of text: titles above its header, notes below it, a total last."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from itertools import takewhile, zip_longest
-from typing import Self
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, takewhile
 
-import numpy as np
-
-from kernelsearch._data.cells import GAPS, examples, number_of
-from kernelsearch._data.limits import MAX_ROWS, check_shape
-from kernelsearch._data.table import TARGET_NAMES, Table, name_key, unique_names
+from kernelsearch._data.cells import GAPS, Cells, examples, number_of
+from kernelsearch._data.limits import MAX_ROWS
+from kernelsearch._data.table import ROW_NAMES, TARGET_NAMES, Table, columns_of, name_key
 from kernelsearch._errors import KernelSearchError, warn
 
 Row = list[str]
+NumberedRows = Iterable[tuple[int, Row]]
 
-ROW_NAMES = "row_name"
 _TOP_ROWS = 30
+_SAMPLE_CELLS = 50_000
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 
 
 @dataclass(frozen=True)
 class Place:
-    """What is known of where a file's table is."""
+    """Where a table is. ``names`` are the keys of the columns that the user or a model needs."""
 
     header: bool | None = None
     sheet: str | None = None
     header_row: int | None = None
     transpose: bool = False
-    expected: Collection[str] = ()
+    names: Collection[str] = ()
+    is_for_model: bool = False
+
+    def __post_init__(self) -> None:
+        if self.header_row is not None and self.header_row < 1:
+            raise KernelSearchError(f"--header-row counts from 1, not from {self.header_row}.")
+
+    def hits(self, row: Row) -> int:
+        return len(set(map(name_key, row)).intersection(self.names))
 
 
-def find_table(
-    numbered_rows: Iterable[tuple[int, Row]], header: bool | None, expected: Collection[str]
-) -> Table:
-    """Return the table in rows that come with their line numbers.
-
-    A row that has ``expected`` name keys is the header. Otherwise ``header`` says whether there
-    is one, and None asks for a guess.
-    """
-    lines, rows = [], []
-    empty: list[int] = []
-    for line, row in numbered_rows:
-        if "".join(row).strip():
-            lines.append(line)
-            rows.append(row)
-            check_shape(len(rows) - 1, len(row))  # One of them may be the header.
-        elif expected and rows and len(empty) < MAX_ROWS:
-            empty.append(line)
-    if not rows:
-        raise KernelSearchError("It is empty.")
-    width = Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
-    names, start = _find_header(rows, width, header, expected)
-    # Files that were joined end to end repeat their header.
-    numbered = [pair for pair in zip(lines[start:], rows[start:], strict=True) if pair[1] != names]
-    body = [row for _, row in numbered]
-    if not body:
-        raise KernelSearchError("It has no rows of data below its header.")
-    if names and len(names) == width - 1 and _has_row_names(body, width):
-        names = ["", *names]
-    needed = max(min(width, len(names)), _extent(names)) if names else width
-    allowed = len(names) if names else width
+def find_table(numbered: NumberedRows, place: Place, *, is_spaced: bool = False) -> Table:
+    """Return the table in rows that come with their line numbers, from ``header_row`` on."""
+    numbered, sample, size = iter(numbered), [], 0
     for line, row in numbered:
-        if len(row) < needed or "".join(row[allowed:]).strip():
-            raise KernelSearchError(
-                f"Line {line} has {len(row)} fields, but the table has {needed}: {examples(row)}. "
-                "Mend or remove the line; a value that holds the separator needs quotes."
-            )
-    if skipped := [str(line) for line in empty if lines[start] < line < lines[-1]]:
-        warn(f"Empty lines get no prediction, so later rows move up: {examples(skipped)}.")
-    if _is_total(body):
-        warn(f"Line {lines[-1]} is left out, as a summary of the rows above it.")
-        body.pop()
-    columns = [np.array(cells, dtype=object) for cells in zip_longest(*body, fillvalue="")]
-    if names is None:
-        names = unique_names([""] * len(columns))
-        return Table(dict(zip(names, columns, strict=True)), headerless=True)
-    names = (names + [""] * len(columns))[: len(columns)]
-    kept = [(n, c) for n, c in zip(names, columns, strict=True) if (n + "".join(c)).strip()]
-    names = unique_names([kept[0][0].strip() or ROW_NAMES, *(name for name, _ in kept[1:])])
-    return Table({name: cells for name, (_, cells) in zip(names, kept, strict=True)})
+        sample.append((line, row))
+        if (size := size + len(row) + 1) > _SAMPLE_CELLS and len(sample) > 100:
+            break
+    filled = [i for i, (_, row) in enumerate(sample) if any(map(str.strip, row))]
+    if not (rows := [sample[i][1] for i in filled]):
+        raise KernelSearchError(f"It is empty{' from --header-row on' * bool(place.header_row)}.")
+    profile = _Profile(rows)
+    # Notes lie right below their header. Split at spaces, a title may look like one.
+    blocks = filled if is_spaced else [position - i for i, position in enumerate(filled)]
+    at, has_header = _find_header(rows, blocks, profile, place)
+    names = [rows[at][0].removeprefix("# "), *rows[at][1:]] if has_header else []
+    start = at + has_header
+    if has_header and not place.transpose and (notes := profile.notes(rows[start:_TOP_ROWS])):
+        warn(f"Left out below the header, as units or notes: {examples(_filled(chain(*notes)))}.")
+        start += len(notes)
+    if all(row == rows[at] for row in rows[start:]) and has_header:
+        raise KernelSearchError("It has no rows of data below its header.")
+    # R writes a name before each row, and no field above them in the header.
+    is_short = len(names) == profile.width - 1 > 0 and profile.width in map(_extent, rows[start:])
+    header = rows[at] if has_header else None  # Files that were joined end to end repeat it.
+    body = (pair for pair in chain(sample[filled[start] :], numbered) if pair[1] != header)
+    names = ["", *names] if is_short else names
+    columns = columns_of(_even_rows(body, names, profile.width, place))
+    if place.transpose:
+        turned = ([*names[j : j + 1], *cells.tolist()] for j, cells in enumerate(columns))
+        return find_table(enumerate(turned, 1), replace(place, transpose=False, header_row=None))
+    if is_short and len(columns[0].unique()) < len(columns[0]):
+        warn(f"The header is one name short. The first column is read as unnamed: {ROW_NAMES!r}.")
+    table = Table.from_columns(names, _without_total(columns))
+    return replace(table, margin=[row[0] for row in rows[:start]])
 
 
-@dataclass(frozen=True)
 class _Profile:
-    """How often each value occurs in each column of a sample of the rows."""
+    """What the data looks like: its width, and how often each value occurs in each column."""
 
-    counts: list[Counter[str]]
-    numeric: list[bool]
-
-    @classmethod
-    def of(cls, rows: list[Row], width: int) -> Self:
-        sample = rows[:100] + rows[100 :: max(1, len(rows) * width // 50_000)]
-        if any(map(_numbers, sample)):  # A repeated header must not look like common values.
-            sample = [list(row) for row in dict.fromkeys(map(tuple, sample))]
-        counts = [
+    def __init__(self, rows: list[Row]) -> None:
+        self.width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
+        rows = [row for row in rows if len(row) == self.width]
+        # What a header and its notes have in common must not look like a value.
+        numbered = [row for row in rows if any(map(_is_number, row))]
+        if numbered and len(rows) - len(numbered) < max(5, len(numbered)):
+            rows = [list(row) for row in dict.fromkeys(map(tuple, numbered))]
+        self.rows = rows
+        self.counts = [
             Counter(cell for cell in map(str.strip, cells) if cell.lower() not in GAPS)
-            for cells in zip(*(row for row in sample if len(row) == width), strict=True)
+            for cells in zip(*rows, strict=True)
         ]
-        return cls(counts, [_mostly_numbers(column) for column in counts])
+        self.numeric = [_mostly_numbers(column) for column in self.counts]
 
     def votes(self, row: Row) -> tuple[int, int]:
         """Count the words that are foreign to their column, and the cells that recur in it."""
         foreign = recurring = 0
+        own = min(self.rows.count(row), len(self.rows) // 10 + 1)  # Joined files repeat a header.
         for cell, counts, numeric in zip(row, self.counts, self.numeric, strict=False):
-            if counts[cell.strip()] > 1:
+            if counts[cell.strip()] > own:
                 recurring += 1
-            elif _is_word(cell):
+            elif cell.strip().lower() not in GAPS and not _is_number(cell):
                 foreign += numeric or 3 * len(counts) <= counts.total()
         return foreign, recurring
 
-    def is_wordy(self, row: Row) -> bool:
-        """Tell whether a row has no numbers, but words where the data has numbers."""
-        words = any(_is_word(c) for c, numeric in zip(row, self.numeric, strict=False) if numeric)
-        return words and not _numbers(row) and not self.votes(row)[1]
-
-    def may_precede_header(self, row: Row) -> bool:
-        is_partial = len(_filled(row)) < len(self.counts) and not self.votes(row)[1]
-        return len(row) != len(self.counts) or is_partial or self.is_wordy(row)
+    def is_unlike_data(self, row: Row) -> bool:
+        return not (any(map(_is_number, row)) or self.votes(row)[1])
 
     def is_title(self, row: Row) -> bool:
-        filled = _filled(row)
-        fits = len(row) == len(self.counts)
-        if fits and (_numbers(row) or self.votes(row)[1]):
-            return False
-        is_comment = filled[0].startswith("#") and not fits
-        return is_comment or 2 * len(filled) <= sum(map(bool, self.counts))
+        is_sparse = 2 * len(_filled(row)) <= sum(map(bool, self.counts))
+        if len(row) != self.width:
+            return is_sparse or row[0].startswith("#")
+        foreign, recurring = self.votes(row)
+        return is_sparse and not recurring and (foreign > 0 or self.is_unlike_data(row))
+
+    def may_precede_header(self, row: Row) -> bool:
+        is_partial = len(_filled(row)) < self.width and not self.votes(row)[1]
+        return len(row) != self.width or is_partial or self.is_unlike_data(row)
+
+    def notes(self, rows: list[Row]) -> list[Row]:
+        """Return the first rows, if they hold units, types or questions and no data."""
+        notes = list(takewhile(self.is_unlike_data, rows))
+        # One odd word proves little among few rows, or among other words.
+        fewest = 1 if any(self.numeric) and len(rows) > 4 else 2
+        is_foreign = sum(self.votes(row)[0] for row in notes) >= fewest
+        return notes if is_foreign and len(notes) < len(rows) else []
 
     def is_header(self, row: Row) -> bool:
         foreign, recurring = self.votes(row)
         filled = _filled(row)
         if foreign and any(cell.lower() in TARGET_NAMES for cell in filled):
             return True
-        if not _numbers(row):
+        if not any(map(_is_number, row)):
             return foreign >= recurring
         # pandas numbers the columns that have no names.
         numbered = filled[:-1] if foreign else filled
         counts_up = len(filled) > 2 and numbered == [str(j) for j in range(len(numbered))]
         if not counts_up and foreign <= recurring:
             return False
-        if 2 * _numbers(row) >= len(filled):
+        if 2 * sum(map(_is_number, row)) >= len(filled):
             warn(
                 f"The first row is read as the header, though it holds numbers: "
                 f"{examples(filled)}. If it is data, pass --no-header."
@@ -148,64 +144,71 @@ class _Profile:
 
 
 def _find_header(
-    rows: list[Row], width: int, header: bool | None, expected: Collection[str]
-) -> tuple[Row | None, int]:
-    """Return the header, if there is one, and the index of the first row of data."""
-    top, profile = rows[:_TOP_ROWS], _Profile.of(rows, width)
-    hits = [len({name_key(cell) for cell in row}.intersection(expected)) for row in top]
-    # Titles and units are words as well, but the header is the fullest such row, and the last.
-    candidates = [
-        (len(_filled(row)), index)
-        for index, row in enumerate(takewhile(profile.may_precede_header, top))
-        if len(row) == width and profile.is_wordy(row) and not profile.is_title(row)
-    ]
-    at = next((index for index, row in enumerate(top) if not profile.is_title(row)), 0)
-    if 2 * max(hits) >= max(len(expected) - 1, 1):
-        at = hits.index(max(hits))
-    elif header is False or len(rows) == at + 1:
-        return None, at
-    elif candidates:
-        at = max(candidates)[1]
-    elif not (header or profile.is_header(rows[at])):
-        return None, at
-    names = [rows[at][0].removeprefix("# "), *rows[at][1:]]
-    if len(rows) > at + 5 and profile.is_wordy(rows[at + 1]):
-        warn(f"The row below the header is left out, as units: {examples(_filled(rows[at + 1]))}.")
-        return names, at + 2
-    return names, at + 1
+    rows: list[Row], blocks: list[int], profile: _Profile, place: Place
+) -> tuple[int, bool]:
+    """Return the index of the table's first row, and whether that is a header."""
+    top = rows[:_TOP_ROWS]
+    hits = list(map(place.hits, top))
+    first = next((i for i, row in enumerate(top) if not profile.is_title(row)), 0)
+    if place.header_row or place.transpose:
+        return 0 if place.header_row else first, place.header is not False or place.transpose
+    if place.is_for_model and 2 * max(hits) >= max(len(place.names) - 1, 1):
+        return hits.index(max(hits)), True
+    if place.header is False or len(rows) == first + 1:
+        return first, False
+    # Titles and notes are words as well. The header has the most names, and opens the last block.
+    candidates = {
+        i: (len(set(_filled(row))), hits[i], not row[0].startswith("#"), blocks[i], -i)
+        for i, row in enumerate(takewhile(profile.may_precede_header, top))
+        if len(row) == profile.width and profile.is_unlike_data(row) and profile.votes(row)[0]
+        if not profile.is_title(row)
+    }
+    if candidates:
+        return max(candidates, key=candidates.__getitem__), True
+    return first, place.header or profile.is_header(rows[first])
 
 
-def _has_row_names(body: list[Row], width: int) -> bool:
-    """R writes a name before each row, and no field above them in the header."""
-    distinct = len({row[0] for row in body}) == len(body)
-    return distinct and any(_extent(row) == width for row in body)
+def _even_rows(numbered: NumberedRows, names: Row, width: int, place: Place) -> Iterator[Row]:
+    """Yield the rows of data, all of one length."""
+    needed, allowed = max(min(width, len(names) or width), _extent(names)), len(names) or width
+    empty, last = list[int](), 0
+    for line, row in numbered:
+        if not "".join(row).strip():
+            empty += [line] * (place.is_for_model and len(empty) < MAX_ROWS)
+        elif len(row) < needed or "".join(row[allowed:]).strip():
+            raise KernelSearchError(
+                f"Line {line} has {len(row)} fields, but the table has {needed}: {examples(row)}. "
+                "Mend or remove the line; a value that holds the separator needs quotes."
+            )
+        else:
+            last = line
+            yield row if len(row) == allowed else (row + [""] * allowed)[:allowed]
+    if not place.transpose and (skipped := [str(line) for line in empty if line < last]):
+        warn(f"Empty lines get no prediction, so later rows move up: {examples(skipped)}.")
 
 
-def _is_total(body: list[Row]) -> bool:
-    first, *rest = _filled(body[-1])
-    return (
-        len(body) > 5
-        and first.lower().rstrip(":") in _TOTALS
-        and all(number_of(cell) is not None for cell in rest)
-        and not any(first in row for row in body[:-1])
-    )
+def _without_total(columns: list[Cells]) -> list[Cells]:
+    if len(columns[0]) <= 5:
+        return columns
+    first, *rest = _filled(cells[-1] for cells in columns)
+    is_total = first.lower().rstrip(":") in _TOTALS and all(map(_is_number, rest))
+    if not is_total or any((cells[:-1] == first).any() for cells in columns):
+        return columns
+    warn(f"The last row, {first!r}, is left out as a summary of the rows above it.")
+    return [cells[:-1] for cells in columns]
 
 
-def _mostly_numbers(profile: Counter[str]) -> bool:
-    common = profile.most_common(20)
-    numbers = sum(count for cell, count in common if number_of(cell) is not None)
+def _mostly_numbers(counts: Counter[str]) -> bool:
+    common = counts.most_common(20)
+    numbers = sum(count for cell, count in common if _is_number(cell))
     return numbers > 0 and 2 * numbers >= sum(count for _, count in common)
 
 
-def _is_word(cell: str) -> bool:
-    return cell.strip().lower() not in GAPS and number_of(cell.strip()) is None
+def _is_number(cell: str) -> bool:
+    return number_of(cell.strip()) is not None
 
 
-def _numbers(row: Row) -> int:
-    return sum(number_of(cell) is not None for cell in _filled(row))
-
-
-def _filled(row: Row) -> Row:
+def _filled(row: Iterable[str]) -> Row:
     return [cell for cell in map(str.strip, row) if cell]
 
 

@@ -1,4 +1,4 @@
-"""The ways in: a named set or a file, a user's arrays, and new rows for a fitted model."""
+"""A named set or a file as a data set, and beside it the other ways in."""
 
 import re
 from collections.abc import Sequence
@@ -23,9 +23,10 @@ from kernelsearch._data.roles import (
     choose_columns,
     choose_sparse_columns,
     default_target,
+    hint_at_transposing,
 )
 from kernelsearch._data.row_facts import fold_codes, group_codes, with_weights
-from kernelsearch._data.table import Table
+from kernelsearch._data.table import Table, name_key
 from kernelsearch._data.times import time_ranks
 from kernelsearch._errors import KernelSearchError, warn
 
@@ -68,7 +69,8 @@ def load_table(
     references = [column for columns in options.values() for column in columns]
 
     is_named = source.lower() in NAMED_SETS
-    name, table = _open(source, Place(header, sheet, header_row, transpose))
+    keys = {name_key(column) for column in map(str, references) if not column.isdecimal()}
+    name, table = _open(source, Place(header, sheet, header_row, transpose, keys))
     if not (table.stays_sparse and all(map(table.match, references))):
         table = table.dense()
     roles = assign_roles(table, options)
@@ -78,6 +80,8 @@ def load_table(
         roles[target] = "target"
 
     dataset, labelled = _dataset(name, table, roles, task, keep_numbers=is_named)
+    if is_guessed and not transpose:
+        hint_at_transposing(table, target, dataset.ignored)
     if task is None and not is_named:
         hint_at_regression(dataset.target)
     warn_of_pitfalls(dataset, labelled.columns, is_balanced=is_balanced)
@@ -90,6 +94,8 @@ def _open(source: str, place: Place) -> tuple[str, Table]:
     if source.lower() in NAMED_SETS or is_bare_word:
         return source.lower(), Table.from_rows(pd.concat(load_dataset(source), axis=1))
     table = read_file(path, place)
+    if place.transpose and table.margin is None:
+        raise KernelSearchError(f"--transpose is for text and workbooks. Save {source!r} as CSV.")
     if len(table) == 1:
         raise KernelSearchError(f"{source!r} has only one row, and a search needs many.")
     if table.headerless:

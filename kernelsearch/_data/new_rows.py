@@ -57,7 +57,8 @@ def read_rows(
     names = [*schema.names, target_name]
     is_positional = all(map(_POSITION.fullmatch, names))
     header = False if is_positional and header_row is None else None
-    place = Place(header, sheet, header_row, transpose, expected=set(map(name_key, names)))
+    keys = set(map(name_key, names))
+    place = Place(header, sheet, header_row, transpose, keys, is_for_model=True)
     table = read_file(Path(path).expanduser(), place)
     if table.sparse is not None:
         features = [name for name in schema.names if name.startswith("feature_")]

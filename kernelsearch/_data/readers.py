@@ -5,17 +5,22 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from kernelsearch._data import limits
+from kernelsearch._data.arff import read_arff
 from kernelsearch._data.cells import examples, text_of
+from kernelsearch._data.delimited import read_delimited
 from kernelsearch._data.layout import Place, find_table
-from kernelsearch._data.table import SparseColumns, Table, as_csr, unique_names
-from kernelsearch._errors import KernelSearchError, warn
+from kernelsearch._data.table import SparseColumns, Table, as_csr
+from kernelsearch._errors import KernelSearchError, unknown_name, warn
 
 # Each reader imports its library itself, so that a search pays only for the one that it uses.
 
@@ -30,14 +35,21 @@ _LIBSVM = re.compile(
     r"(?:\s|#.*\n|[+-]?\d+ *\n)*+"  # Comments, and rows whose features are all zero.
     r"(?:[^\s:,;]+[ \t]+)?(?:(?:[1-9]\d*|0|qid):[-+.\deE]+[ \t]*)++(?:[\n#]|\Z)"
 )
+_STATISTICS = {
+    rb"<stata_dta>|[h-s][\x01\x02]\x01\x00": "read_dta",
+    rb"\$FL[23]@": "read_sav",
+    rb"\x00{12}\xc2\xea\x81": "read_sas7bdat",
+    rb"HEADER RECORD\*{7}LIB": "read_xport",
+}
+# A kind of space that no workbook holds. It marks a stored number, whose point is a decimal point.
+_STORED_NUMBER = "\x1f"
 _SHEET_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
 def read_file(path: Path, place: Place) -> Table:
-    """Return the table in a file."""
-    header, expected = place.header, place.expected
+    """Return the table in a file, or in a folder of Parquet files."""
     try:
-        table = _parse(_unpacked(path), header, expected)
+        table = _read_parquet(path) if path.is_dir() else _parse(_unpacked(path), place)
         if not len(table):
             raise KernelSearchError("It has no rows of data.")
     except OSError as error:
@@ -61,21 +73,21 @@ def _unpacked(path: Path) -> bytes:
         return stream.read()
 
 
-def _parse(data: bytes, header: bool | None, expected: Collection[str]) -> Table:
+def _parse(data: bytes, place: Place) -> Table:
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _read_workbook(data, place)
     if re.match(rb"PAR1[^\t -~]", data):
         return _read_parquet(data)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _read_workbook(data, header, expected)
+    for signature, reader in _STATISTICS.items():
+        if re.match(signature, data):
+            return _read_statistics(data, reader)
     text = _decoded(data)
+    del data  # It may be large.
     if _JSON_OR_MARKUP.match(text):
         raise KernelSearchError("It is JSON, HTML or XML, which are not read. Save it as CSV.")
     if _ARFF.match(text):
-        return _read_arff(text)
-    if _LIBSVM.match(text):
-        return _read_libsvm(text)
-    from kernelsearch._data.delimited import read_delimited
-
-    return read_delimited(text, header, expected)
+        return read_arff(text)
+    return _read_libsvm(text) if _LIBSVM.match(text) else read_delimited(text, place)
 
 
 def _decoded(data: bytes) -> str:
@@ -83,9 +95,7 @@ def _decoded(data: bytes) -> str:
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
-        raise KernelSearchError(
-            "It is neither text nor an Excel or Parquet file. Save the table as CSV in UTF-8."
-        )
+        raise KernelSearchError("It is neither text nor a known format. Save it as CSV in UTF-8.")
     with _damaged("text", UnicodeError):
         text = io.TextIOWrapper(io.BytesIO(data), found["encoding"]).read()
     if "\0" in text:
@@ -100,53 +110,72 @@ def _decoded(data: bytes) -> str:
     return text
 
 
-def _read_parquet(data: bytes) -> Table:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+def _read_parquet(source: Path | bytes) -> Table:
+    import pyarrow.dataset as ds
 
     with _damaged("Parquet", pa.ArrowException, OSError, ValueError):
-        about = pq.read_metadata(io.BytesIO(data))
-        limits.check_shape(about.num_rows, about.num_columns)
-        groups = map(about.row_group, range(about.num_row_groups))
+        if isinstance(source, Path):
+            parts = ds.dataset(source, partitioning="hive")
+        else:
+            part = ds.ParquetFileFormat().make_fragment(pa.BufferReader(source))
+            parts = ds.FileSystemDataset([part], part.physical_schema, part.format)
+        limits.check_shape(parts.count_rows(), len(parts.schema))
+        groups = (group for part in parts.get_fragments() for group in part.row_groups)
         limits.check_unpacked_size(sum(group.total_byte_size for group in groups))
         # A repeated text is stored once, and may be far larger than the file says when spelt out.
         batches, size = [], 0
-        file = pq.ParquetFile(io.BytesIO(data))
-        for batch in file.iter_batches(batch_size=1024):
+        for batch in parts.to_batches(batch_size=1024, batch_readahead=0, use_threads=False):
             batches.append(batch)
             limits.check_unpacked_size(size := size + batch.nbytes)
-        frame = pa.Table.from_batches(batches, file.schema_arrow).to_pandas()
+        frame = pa.Table.from_batches(batches, parts.schema).to_pandas()
     return Table.from_rows(frame.reset_index(drop=not any(frame.index.names)).rename(columns=str))
 
 
-def _read_workbook(data: bytes, header: bool | None, expected: Collection[str]) -> Table:
+def _read_statistics(data: bytes, reader: str) -> Table:
+    import pyreadstat
+
+    read = getattr(pyreadstat, reader)
+    with _damaged("Stata, SPSS or SAS", pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+        about = read(io.BytesIO(data), metadataonly=True)[1]
+        limits.check_shape(about.number_rows or 0, about.number_columns)
+        frame, about = read(io.BytesIO(data))
+    return Table.from_rows(pyreadstat.set_value_labels(frame, about, formats_as_category=False))
+
+
+def _read_workbook(data: bytes, place: Place) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     with _damaged("Excel", CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
         if data.startswith(b"PK"):
             _check_archive(zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        if place.sheet not in (None, *book.sheet_names):
+            raise unknown_name("sheet", place.sheet, book.sheet_names)
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name) for name in shown or book.sheet_names]
-        tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1] or sheets[:1]
-    if len(tables) > 1:
-        warn(
-            f"Of the sheets {examples(sheet.name for sheet in tables)}, only the first is read. "
-            "To read another, move it to the front."
-        )
-    rows = [row for sheet in tables[:1] for row in sheet.to_python()]
-    texts = ([_Number(c) if isinstance(c, float) else text_of(c) for c in row] for row in rows)
-    table = find_table(enumerate(texts, start=1), header, expected)
-    for cells in table.columns.values():
-        cells[:] = [float(cell) if isinstance(cell, _Number) else cell for cell in cells]
+        names = [place.sheet] if place.sheet else shown or book.sheet_names
+        sheets = [book.get_sheet_by_name(name) for name in names]
+    sheets = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1] or sheets[:1]
+    hits = [_hits(s.to_python(nrows=None if place.transpose else 30), place) for s in sheets]
+    sheet, *rivals = (s for s, count in zip(sheets, hits, strict=True) if count == max(hits))
+    if rivals:
+        others = examples(rival.name for rival in rivals)
+        warn(f"Only the sheet {sheet.name!r} is read. For another ({others}), pass --sheet.")
+    rows = (
+        (line, [_STORED_NUMBER * isinstance(cell, float) + text_of(cell) for cell in row])
+        for line, row in enumerate(sheet.to_python(), start=1 + (sheet.start or [0])[0])
+        if line >= (place.header_row or 1)
+    )
+    table = find_table(rows, place)
+    for name, cells in table.columns.items():
+        typed = [float(cell[1:]) if cell.startswith(_STORED_NUMBER) else cell for cell in cells]
+        table.columns[name] = np.array(typed, dtype=object)
     return table
 
 
-class _Number(str):
-    """The text of a cell that is stored as a number, so that its point is a decimal point."""
-
-    def __new__(cls, value: float) -> "_Number":
-        return super().__new__(cls, text_of(value))
+def _hits(rows: list[list[Any]], place: Place) -> tuple[int, int]:
+    """Count the wanted names in a sheet's wordiest row, and in all: a legend lists them too."""
+    words = [[cell for cell in row if cell and isinstance(cell, str)] for row in rows]
+    return place.hits(max(words, key=len, default=[])), place.hits([*chain(*words)])
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
@@ -161,29 +190,6 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
                 limits.check_shape(min(int(extent[2]), limits.MAX_ROWS), width)
 
 
-def _read_arff(text: str) -> Table:
-    import arff
-
-    # The library knows no dates, and would cut the fraction off a value declared an integer.
-    declaration = r"""(?im)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)"""
-    text = re.sub(declaration + r"date\b.*", r"\1string", text)
-    text = re.sub(declaration + r"(integer|real|numeric)\b.*", r"\1numeric", text)
-    text = re.sub(r"(?im)^\s*(@attribute|@relation)\s+", r"\1 ", text)
-    with _damaged("ARFF", arff.ArffException, ValueError):
-        content = arff.loads(text, return_type=arff.DENSE_GEN)
-        names = unique_names(name for name, _ in content["attributes"])
-        rows = []
-        for row in content["data"]:
-            rows.append(row)
-            limits.check_shape(len(rows), len(names))
-    kinds = dict(zip(names, (kind for _, kind in content["attributes"]), strict=True))
-    columns = {
-        name: np.array(cells, dtype=float if kinds[name] == "NUMERIC" else object)
-        for name, cells in zip(names, zip(*rows, strict=True), strict=False)
-    }
-    return Table(columns, frozenset(name for name in names if isinstance(kinds[name], list)))
-
-
 def _read_libsvm(text: str) -> Table:
     lines = [kept for line in text.split("\n") if (kept := line.partition("#")[0].strip())]
     limits.check_shape(len(lines), 1)
@@ -196,6 +202,12 @@ def _read_libsvm(text: str) -> Table:
     pairs = "\n".join(f"0 {line[len(label) :]}" for line, label in zip(lines, labels, strict=True))
     with _damaged("LIBSVM", ValueError, OverflowError):
         X = load_svmlight_file(io.BytesIO(pairs.encode()), zero_based=True)[0]
+    # In a precomputed kernel, index 0 holds the index of the row's own column.
+    own = X[:20, [0]].toarray()[:, 0]
+    if len(set(own)) > 2 and np.isin(own, np.arange(1, X.shape[1])).all():
+        gram = X[:20, own.astype(int)].toarray()
+        if gram.any() and np.allclose(gram, gram.T, rtol=1e-3):
+            raise KernelSearchError("It holds a precomputed kernel. Pass the features instead.")
     first_index = 0 if 0 in X.indices else 1
     X = as_csr(X[:, first_index:])
     names = [f"feature_{j}" for j in range(first_index, first_index + X.shape[1])]

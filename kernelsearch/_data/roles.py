@@ -1,5 +1,6 @@
 """Which column is the target and which are features, by the user's options or else by guess."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -54,6 +55,18 @@ def default_target(table: Table, roles: dict[str, str]) -> tuple[str, bool]:
     if len(named) > 1:
         warn(f"Of {examples(named)}, the first is the target. For another, pass --target.")
     return (named[0], False) if named else (free[-1], True)
+
+
+def hint_at_transposing(table: Table, target: str, ignored: Mapping[str, str]) -> None:
+    """Warn if the rows have names, and a guessed target is one of a series, as s1, s2, ... are."""
+    stems = [re.sub(r"[\W\d_]", "", name) for name in table.columns]
+    has_row_names = ignored.get(next(iter(table.columns))) in ("ID", "free text")
+    is_in_series = stems.count(re.sub(r"[\W\d_]", "", target)) > 2
+    if has_row_names and is_in_series and not table.headerless:
+        warn(
+            f"The target {target!r} is a guess: it is the last of many columns that are named "
+            "alike. If each column is one example, pass --transpose; else confirm it with --target."
+        )
 
 
 def choose_columns(

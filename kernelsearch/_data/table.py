@@ -1,9 +1,10 @@
 """Named columns of raw cells, whatever they were read from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,10 +13,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kernelsearch._data.cells import Cells, text_of
-from kernelsearch._data.limits import check_shape, check_sparse_shape, fits_dense
+from kernelsearch._data.limits import MAX_FEATURES, check_shape, check_sparse_shape, fits_dense
 from kernelsearch._errors import KernelSearchError, unknown_name
 
 TARGET_NAMES = ("class", "label", "target")
+ROW_NAMES = "row_name"
+_BATCH_CELLS = 200_000
 _SMALL_CELLS = 4_000_000
 
 
@@ -53,6 +56,8 @@ class Table:
         Whether the columns are named after their positions.
     sparse : SparseColumns or None
         Further columns, which come first. In such a table, a column that is absent is zero.
+    margin : sequence of str or None
+        The first cell of each row above the data. None if the format declares its columns.
     """
 
     columns: dict[str, Cells]
@@ -61,6 +66,18 @@ class Table:
     decimal: str = "."
     headerless: bool = False
     sparse: SparseColumns | None = None
+    margin: Sequence[str] | None = None
+
+    @classmethod
+    def from_columns(cls, header: list[str], columns: list[Cells]) -> Self:
+        """Return the table of columns of text, without those that are blank from the header on."""
+        if not header:
+            names = unique_names([""] * len(columns))
+            return cls(dict(zip(names, columns, strict=True)), headerless=True)
+        pairs = zip(header, columns, strict=False)
+        kept = [(name, cells) for name, cells in pairs if name.strip() or not _is_blank(cells)]
+        names = unique_names(n.strip() or ROW_NAMES * (j == 0) for j, (n, _) in enumerate(kept))
+        return cls({name: cells for name, (_, cells) in zip(names, kept, strict=True)})
 
     @classmethod
     def from_rows(cls, rows: Any) -> Self:
@@ -114,7 +131,7 @@ class Table:
     def without_empty_end(self, keep: int) -> Self:
         """Remove the columns that separators at the ends of the lines leave."""
         columns = list(self.columns.items())
-        while len(columns) > keep and not any(map(text_of, columns[-1][1])):
+        while len(columns) > keep and _is_blank(columns[-1][1]):
             columns.pop()
         return replace(self, columns=dict(columns))
 
@@ -122,7 +139,7 @@ class Table:
         """Return the table with its sparse columns spelt out."""
         if self.sparse is None:
             return self
-        check_shape(*self.sparse.X.shape, "features by its largest index")
+        check_shape(len(self), len(self.sparse.names), "features by its largest index")
         columns = dict(zip(self.sparse.names, self.sparse.X.toarray(order="F").T, strict=True))
         return replace(self, columns=columns | self.columns, sparse=None)
 
@@ -149,12 +166,32 @@ class Table:
             error = unknown_name("column", reference, self.columns)
             if any(name.startswith(f"{reference},") for name in self.columns):
                 error = KernelSearchError(f"{error} Give a name with a comma by its position.")
+            first = chain(self.margin or (), *islice(self.columns.values(), 1))
+            if name_key(reference) in (name_key(text_of(c)) for c in islice(first, MAX_FEATURES)):
+                error = KernelSearchError(
+                    f"{reference!r} names a row, not a column. If each column is one example, pass "
+                    "--transpose; if that row is the header, pass --header-row."
+                )
             raise error
         if not 1 <= int(reference) <= len(self.columns):
             raise KernelSearchError(
                 f"There is no column {reference}: positions run from 1 to {len(self.columns)}."
             )
         return list(self.columns)[int(reference) - 1]
+
+
+def columns_of(rows: Iterable[Sequence[str | None]]) -> list[Cells]:
+    """Return rows of equal length as columns, in Arrow's strings: a fifth the size of Python's."""
+    rows, batches, count = iter(rows), [], 0
+    for first in rows:
+        batch = [first, *islice(rows, max(20, _BATCH_CELLS // len(first)))]
+        check_shape(count := count + len(batch), len(first))
+        batches.append([pa.array(cells, pa.large_string()) for cells in zip(*batch, strict=True)])
+    return [pd.array(pa.chunked_array(parts), "str") for parts in zip(*batches, strict=True)]
+
+
+def _is_blank(cells: Cells) -> bool:
+    return not any(map(text_of, cells[:10])) and not any(map(text_of, pd.unique(cells)))
 
 
 def name_key(name: str) -> str:

@@ -9,11 +9,15 @@ from contextlib import nullcontext
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
 
+from kernelsearch._data import layout, table
 from kernelsearch._data.loading import load_table, read_rows
 from kernelsearch._data.schema import Column, Schema
 from kernelsearch._errors import KernelSearchError, KernelSearchWarning
@@ -62,6 +66,8 @@ SAME = {
     "title": "Results, March\n\n" + CLEAN,
     "padded title": "Results,,,\nYear,2024,,\n,,,\n" + CLEAN,
     "title of as many words": "My four word title\n" + CLEAN.replace(",", " "),
+    "title of as many fields": "Results, March, north, all\n\n" + CLEAN,
+    "comment of as many fields": "# one, two, three, four\n" + CLEAN,
     "comments": "# Exported today\n# By me\n" + CLEAN,
     "excel hint": "sep=;\n" + SEMICOLONS,
     "empty rows": CLEAN.replace("\n", "\n\n") + ",,,\n",
@@ -69,10 +75,19 @@ SAME = {
     "header ends in a comma": f"{HEAD},\n{BODY}",
     "repeated header": CLEAN + HEAD,
     "r row names": FRAME.to_csv(index_label=False),
+    "r files joined": FRAME[:9].to_csv(index_label=False) + FRAME[9:].to_csv(index_label=False),
+    "parquet of bytes": FRAME.map(lambda c: c.encode() if isinstance(c, str) else c).to_parquet(),
     "pandas index": FRAME.to_csv(),
     "parquet": FRAME.set_axis(np.arange(24) ** 2).to_parquet(),
     "excel": workbook([["Notes"]], [["Title"], [], list(FRAME), *ROWS]),
     "arff": ARFF + BODY,
+    "arff with commas at the ends": ARFF + BODY.replace("\n", ",\n"),
+    "arff with comments": (ARFF + BODY).replace("\n", " % it's {so}, here\n"),
+    "arff with spaces and tabs": ARFF.replace("{", "{ ").replace("}", " }")
+    + BODY.replace(",1", "\t1").replace(",", " "),
+    "arff in quotes": ARFF + FRAME.to_csv(header=False, index=False, quoting=csv.QUOTE_ALL),
+    "sparse arff with spaces": ARFF
+    + "".join(f"{{ 0 {x} , 1  {n}, 2 '{c}', 3 {k} }} %\n" for x, n, c, k in ROWS),
     "sparse arff": ARFF
     + "".join(f"{{0 {x}, 1 {n}, 2 {c}{', 3 a' * (k == 'a')}}}\n" for x, n, c, k in ROWS),
 }
@@ -98,10 +113,11 @@ def test_quirk_reads_as_the_clean_file(write, quirk):
 
 NOTED = {
     "not in UTF-8.*'grün'": CLEAN.encode("latin-1"),
-    "as units: 'cm', 'g'": f"{HEAD}\ncm,g,,\n{BODY}",
-    "Line 26 is left out": CLEAN + "Total,24000,,\n",
+    "as units or notes: 'cm', 'g'": f"{HEAD}\ncm,g,,\n{BODY}",
+    "'Total', is left out": CLEAN + "Total,24000,,\n",
+    "weights, in braces": ARFF + BODY.replace("\n", ", {2.5}\n"),
     "--no-header": "400,410,420,kind\n" + BODY,
-    "only the first is read": workbook([list(FRAME), *ROWS], ROWS),
+    "Only the sheet 'Sheet1'.*--sheet": workbook([list(FRAME), *ROWS], ROWS),
 }
 
 
@@ -154,7 +170,9 @@ def test_named_set_and_csv_need_no_heavy_import(write):
     )
     modules = subprocess.check_output([sys.executable, "-c", code, write(CLEAN)], text=True).split()
     assert "pandas" in modules
-    assert not {"sklearn", "scipy", "arff", "python_calamine", "pyarrow.parquet"} & set(modules)
+    assert not {"sklearn", "scipy", "pyreadstat", "python_calamine", "pyarrow.parquet"} & set(
+        modules
+    )
 
 
 @pytest.mark.parametrize(
@@ -213,7 +231,12 @@ REFUSED = {
     "valid gzip": SAME["gzip"][:-20],
     "valid Excel": SAME["excel"][:-200],
     "valid Parquet": SAME["parquet"][:-20],
-    "valid ARFF": ARFF + "1,2,pink,a\n",
+    "Line 8 is not valid ARFF": ARFF + "1,2,pink,a\n",
+    "Line 9 .* 3 values for 4": ARFF + "1,2,red,a\n1,2,red\n",
+    "Line 8 .*'tall'": ARFF + "tall,2,red,a\n",
+    "Line 8 .* index below 4": ARFF + "{0 1, 4 2}\n",
+    "Line 2 .*bag relational": "@relation r\n@attribute bag relational\n",
+    "valid Stata, SPSS or SAS": b"<stata_dta><header><release>118",
     "valid LIBSVM": "1 1:2\n0 1:x\n",
     "'x' holds inf in data row 26": CLEAN + "1,2,red,\n" + "inf,2,red,a\n",
     r"'n' holds -3.4e\+38 in data row 25": CLEAN + "1,-3.4e38,red,a\n",
@@ -225,6 +248,95 @@ REFUSED = {
 def test_bad_file_is_refused_with_its_cause(write, message):
     with pytest.raises(KernelSearchError, match=message):
         load_table(write(REFUSED[message]))
+
+
+def test_arff_values_keep_their_signs_and_quotes(write):
+    text = (
+        "@relation r\n@attribute fat% real\n@attribute 'a b'{10%,'it\\'s, so',\"?\"}\n"
+        "@attribute y {'?x',p}\n@data\n1,10%,'?x'\n,'it\\'s, so',p\n3,?,p\n"
+    )
+    data = load_table(write(text))
+    assert data.schema.columns == (Column("fat%"), Column("a b", ("10%", "it's, so")))
+    assert_array_equal(data.X, [[1, 0], [np.nan, 1], [3, np.nan]])
+
+
+def test_arff_comment_after_many_values(write):
+    values = ",".join(f"v{i}" for i in range(80))
+    text = f"@relation r\n@attribute x real\n@attribute y {{{values}}} % a, b\n@data\n1,v0\n2,v79\n"
+    assert load_table(write(text)).target.classes == ("v0", "v79")
+
+
+@pytest.mark.parametrize(("relation", "target", "other"), [("-C 2", "a", "b"), ("-C -2", "c", "d")])
+def test_other_labels_of_a_multi_label_file_are_left_out(write, relation, target, other):
+    head = "".join(f"@attribute {name} {{0,1}}\n" for name in "abcd")
+    text = f"@relation 'tags: {relation} -split 5'\n{head}@data\n0,1,1,0\n1,0,0,1\n"
+    data = load_table(write(text), target=target)
+    assert (data.ignored, len(data.schema.columns)) == ({other: "another target"}, 2)
+
+
+@pytest.mark.parametrize(
+    ("writer", "options"),
+    [
+        ("write_dta", {"version": 8}),
+        ("write_dta", {"version": 15}),
+        ("write_sav", {}),
+        ("write_sav", {"compress": True}),
+        ("write_sas7bdat", {}),
+        ("write_xport", {"file_format_version": 5}),
+        ("write_xport", {"file_format_version": 8}),
+    ],
+)
+def test_files_of_statistics_programs(tmp_path, writer, options):
+    getattr(pyreadstat, writer)(FRAME.replace("grün", "green"), path := tmp_path / "t", **options)
+    data = load_table(str(path))
+    assert_array_equal(data.X, [(x, n, i % 3) for i, (x, n, _, _) in enumerate(ROWS)])
+    assert data.target.counts == {"a": 12, "b": 12}
+
+
+def test_value_labels_name_the_codes(tmp_path):
+    coded = FRAME.assign(colour=np.arange(24) % 3, kind=np.arange(24) % 2)
+    labels = {"colour": {0: "blue", 1: "grün", 2: "red"}, "kind": {0: "a", 1: "b"}}
+    pyreadstat.write_sav(coded, tmp_path / "t.sav", variable_value_labels=labels)
+    assert_is_the_table(load_table(str(tmp_path / "t.sav")))
+
+
+def test_partitioned_parquet_folder(tmp_path):
+    FRAME.to_parquet(tmp_path, partition_cols=["colour", "kind"])
+    (tmp_path / "_SUCCESS").touch()
+    data = load_table(str(tmp_path))
+    assert_is_the_table(data.subset(np.argsort(data.X[:, 0])[FRAME["x"].astype(int)]))
+
+
+@pytest.mark.parametrize("subset", [slice(None), slice(1, None, 2)])
+def test_precomputed_kernel_is_refused_by_name(write, subset):
+    X = np.random.default_rng(0).normal(size=(10, 3))
+    file = io.BytesIO()
+    dump_svmlight_file(np.c_[1:11, X @ X.T][subset], (np.arange(10) // 5)[subset], file)
+    with pytest.raises(KernelSearchError, match="precomputed kernel"):
+        load_table(write(file.getvalue()))
+
+
+def test_features_that_start_with_a_counter_are_no_kernel(write):
+    file = io.BytesIO()
+    dump_svmlight_file(np.c_[1:11, np.random.default_rng(0).random((10, 10))], [0, 1] * 5, file)
+    assert load_table(write(file.getvalue())).X.shape == (10, 10)
+
+
+def test_large_sparse_file_stays_sparse(write):
+    X = sparse.random_array((500, 60_000), density=1e-3, format="csr", rng=0)
+    dump_svmlight_file(X, np.arange(500) % 2, file := io.BytesIO(), zero_based=False)
+    data = load_table(path := write(file.getvalue()))
+    for coded in (data.X, read_rows(path, data.schema, "class").X):
+        assert abs(coded - X[:, np.unique(X.indices)]).max() < 1e-15
+        assert sparse.issparse(coded)
+
+
+def test_rows_are_joined_across_batches(write, monkeypatch):
+    monkeypatch.setattr(table, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(layout, "_SAMPLE_CELLS", 1)
+    X = np.random.default_rng(0).normal(size=(250, 2))
+    text = pd.DataFrame(X, columns=["a", "b"]).assign(y=["p", "q"] * 125).to_csv(index=False)
+    assert_array_equal(load_table(write(text)).X, X)
 
 
 def test_missing_file_and_folder(tmp_path):

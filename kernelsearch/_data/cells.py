@@ -16,6 +16,7 @@ GAPS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 
 SYMBOL = re.compile(r"\s*([%$€£¥₹])\s*")
 
+_PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _ZERO_FRACTION = re.compile(r"([+-]?\d+)\.0+")
 # A number by its decimal mark. Thousands may be set off by the other mark, a space or '.
 _SPELLINGS = {
@@ -64,6 +65,8 @@ def label_of(cell: Any) -> str | None:
 
 def number_of(text: str, decimal: str = ".") -> float | None:
     """Return the number that ``text`` spells, if any; ``decimal`` settles the likes of 1,234."""
+    if _PLAIN.fullmatch(text) and decimal == ".":
+        return float(text)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
     if negative := _ACCOUNTANTS_MINUS.fullmatch(text):

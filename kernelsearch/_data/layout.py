@@ -34,7 +34,7 @@ class Place:
             raise KernelSearchError(f"--header-row counts from 1, not from {self.header_row}.")
 
     def hits(self, row: Row) -> int:
-        return len(set(map(name_key, row)).intersection(self.names))
+        return len(set(map(name_key, row)).intersection(self.names)) if self.names else 0
 
 
 def find_table(numbered: NumberedRows, place: Place, *, is_spaced: bool = False) -> Table:
@@ -173,9 +173,9 @@ def _even_rows(numbered: NumberedRows, names: Row, width: int, place: Place) -> 
     needed, allowed = max(min(width, len(names) or width), _extent(names)), len(names) or width
     empty, last = list[int](), 0
     for line, row in numbered:
-        if not "".join(row).strip():
+        if not any(map(str.strip, row)):
             empty += [line] * (place.is_for_model and len(empty) < MAX_ROWS)
-        elif len(row) < needed or "".join(row[allowed:]).strip():
+        elif len(row) < needed or (len(row) > allowed and _extent(row) > allowed):
             raise KernelSearchError(
                 f"Line {line} has {len(row)} fields, but the table has {needed}: {examples(row)}. "
                 "Mend or remove the line; a value that holds the separator needs quotes."

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kernelsearch._data.arrays import dataset_from_arrays
 from kernelsearch._data.dataset import Dataset
@@ -85,6 +86,8 @@ def load_table(
     if task is None and not is_named:
         hint_at_regression(dataset.target)
     warn_of_pitfalls(dataset, labelled.columns, is_balanced=is_balanced)
+    del table, labelled
+    pa.default_memory_pool().release_unused()  # Or Arrow keeps the texts' memory for itself.
     return replace(dataset, target_is_guessed=is_guessed and not is_named)
 
 

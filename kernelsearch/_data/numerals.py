@@ -66,7 +66,7 @@ def settle_notation(cells: Cells, table_mark: str) -> tuple[str | None, str | No
     if holds_numbers(cells):
         return None, None
     typed = _texts(cells)
-    if table_mark == "." and not _has(typed, "[,，%$€£¥₹]"):
+    if table_mark == "." and not _has(typed, ",，%$€£¥₹"):
         return None, None
     texts = sorted(pc.unique(typed).drop_null().to_pylist())
     decimal = decimal_mark(texts[:: len(texts) // 1000 + 1]) or table_mark
@@ -127,18 +127,25 @@ def _reading(texts: list[str], decimal: str) -> str:
 
 def _texts(cells: Cells) -> pa.Array:
     """Return the cells that are texts, without outer spaces, and null for the others."""
-    if pd.api.types.infer_dtype(cells) != "string":
+    if not _holds_texts(cells):
         cells = [cell if isinstance(cell, str) else None for cell in np.asarray(cells)]
-    return pc.utf8_trim_whitespace(pa.array(cells, from_pandas=True).cast(pa.large_string()))
+    texts = pc.utf8_trim_whitespace(pa.array(cells, pa.large_string(), from_pandas=True))
+    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
 
 
-def _has(texts: pa.Array, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
+def _holds_texts(cells: Cells) -> bool:
+    return isinstance(cells.dtype, pd.StringDtype) or pd.api.types.infer_dtype(cells) == "string"
+
+
+def _has(texts: pa.Array, characters: str) -> bool:
+    """Search the buffer in which ``_texts`` left all the texts end to end, which is quick."""
+    joined = bytes(texts.buffers()[2] or b"")
+    return any(character.encode() in joined for character in characters)
 
 
 def _plain_numbers(cells: Cells, decimal: str | None) -> NDArray[np.float64]:
     """Read what needs no thought, which is quick, and leave NaN for the rest."""
-    if pd.api.types.infer_dtype(cells) != "string":
+    if not _holds_texts(cells):
         stored = float | np.floating | Decimal
         return np.array([c if isinstance(c, stored) else np.nan for c in np.asarray(cells)], float)
     texts = _texts(cells)

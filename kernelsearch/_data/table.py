@@ -1,6 +1,5 @@
 """Named columns of raw cells, whatever they were read from."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +17,7 @@ from kernelsearch._errors import KernelSearchError, unknown_name
 
 TARGET_NAMES = ("class", "label", "target")
 ROW_NAMES = "row_name"
-_BATCH_CELLS = 200_000
+_BATCH_CELLS = 50_000
 _SMALL_CELLS = 4_000_000
 
 
@@ -184,10 +183,14 @@ def columns_of(rows: Iterable[Sequence[str | None]]) -> list[Cells]:
     """Return rows of equal length as columns, in Arrow's strings: a fifth the size of Python's."""
     rows, batches, count = iter(rows), [], 0
     for first in rows:
-        batch = [first, *islice(rows, max(20, _BATCH_CELLS // len(first)))]
+        batch = [first, *islice(rows, max(100, _BATCH_CELLS // len(first)))]
         check_shape(count := count + len(batch), len(first))
-        batches.append([pa.array(cells, pa.large_string()) for cells in zip(*batch, strict=True)])
-    return [pd.array(pa.chunked_array(parts), "str") for parts in zip(*batches, strict=True)]
+        by_row = pa.array(batch, pa.list_(pa.large_string())).values
+        by_column = by_row.take(np.arange(len(by_row)).reshape(len(batch), -1).T.ravel())
+        batches.append([by_column.slice(j * len(batch), len(batch)) for j in range(len(first))])
+    dtype = pd.StringDtype(na_value=np.nan)
+    columns = map(pa.chunked_array, zip(*batches, strict=True))
+    return [pd.arrays.ArrowStringArray(cells, dtype=dtype) for cells in columns]
 
 
 def _is_blank(cells: Cells) -> bool:
@@ -195,7 +198,7 @@ def _is_blank(cells: Cells) -> bool:
 
 
 def name_key(name: str) -> str:
-    return re.sub(r"[\s_]+", "", name).casefold()
+    return "".join(name.replace("_", "").split()).casefold()
 
 
 def unique_names(header: Iterable[Any]) -> list[str]:

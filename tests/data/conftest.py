@@ -1,8 +1,13 @@
 import warnings
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from kernelsearch._errors import KernelSearchWarning
+from kernelsearch._data.loading import load_table
+from kernelsearch._errors import KernelSearchWarning, speaking_as_command
+
+BASE = pd.DataFrame({"x": np.random.default_rng(0).normal(size=60).round(4), "y": ["a", "b"] * 30})
 
 
 @pytest.fixture(autouse=True)
@@ -27,3 +32,25 @@ def write(tmp_path):
         return str(path)
 
     return save
+
+
+@pytest.fixture
+def load_frame(write):
+    """Return a function that saves a frame, and loads it as the command does."""
+
+    def save_and_load(frame, **options):
+        with speaking_as_command():
+            return load_table(write(frame.to_csv(index=False)), **{"target": "y"} | options)
+
+    return save_and_load
+
+
+@pytest.fixture
+def load(load_frame):
+    """Return a function that loads BASE with more columns in front, or with another y."""
+
+    def load_with(columns, **options):
+        rest = BASE.drop(columns=list(columns), errors="ignore")
+        return load_frame(pd.DataFrame(columns, index=BASE.index).join(rest), **options)
+
+    return load_with

@@ -4,26 +4,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from kernelsearch._data.loading import dataset_from_arrays, load_table, read_rows
-from kernelsearch._errors import KernelSearchError, KernelSearchWarning, speaking_as_command
+from kernelsearch._errors import KernelSearchError, KernelSearchWarning
+from tests.data.conftest import BASE
 
 N = 60
 NAN = np.nan
 RNG = np.random.default_rng(0)
-BASE = pd.DataFrame({"x": RNG.normal(size=N).round(4), "y": ["a", "b"] * (N // 2)})
 DAYS = pd.date_range("2024-01-01", periods=6).repeat(10)
-
-
-@pytest.fixture
-def load(write):
-    """Return a function that loads BASE with more columns in front, or with another y."""
-
-    def load_with(columns, **options):
-        frame = pd.DataFrame(columns, index=BASE.index)
-        frame = frame.join(BASE.drop(columns=list(columns), errors="ignore"))
-        with speaking_as_command():
-            return load_table(write(frame.to_csv(index=False)), **{"target": "y"} | options)
-
-    return load_with
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ saved, rows = sys.argv[1], pandas.DataFrame(json.loads(sys.argv[2]))
 sys.modules["kernelsearch"] = None  # As if it were not installed.
 labels = mlflow.pyfunc.load_model(saved).predict(rows)
 # Neither pinned nor installed along with MLflow.
-assert not {"clevercsv", "optuna", "python_calamine"} & set(sys.modules)
+assert not {"optuna", "pyreadstat", "python_calamine"} & set(sys.modules)
 
 del sys.modules["kernelsearch"]
 import kernelsearch

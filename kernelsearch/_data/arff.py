@@ -33,7 +33,7 @@ def read_arff(text: str) -> Table:
             n_labels = int(labels[1])
         elif line.lower().startswith("@data"):
             break
-        elif line and not line.lower().startswith(("%", "@relation")):
+        elif line.lower().startswith("@attribute"):
             raise _invalid(
                 number, f"{line[:60]!r} is no numeric, nominal, string or date attribute"
             )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 
 from kernelsearch._data.cells import GAPS, Cells, examples, number_of
 from kernelsearch._data.limits import MAX_ROWS
@@ -11,7 +11,7 @@ from kernelsearch._data.table import ROW_NAMES, TARGET_NAMES, Table, columns_of,
 from kernelsearch._errors import KernelSearchError, warn
 
 Row = list[str]
-NumberedRows = Iterable[tuple[int, Row]]
+NumberedRows = Iterator[tuple[int, Row]]
 
 _TOP_ROWS = 30
 _SAMPLE_CELLS = 50_000
@@ -39,14 +39,10 @@ class Place:
 
 def find_table(numbered: NumberedRows, place: Place, *, is_spaced: bool = False) -> Table:
     """Return the table in rows that come with their line numbers, from ``header_row`` on."""
-    numbered, sample, size = iter(numbered), [], 0
-    for line, row in numbered:
-        sample.append((line, row))
-        if (size := size + len(row) + 1) > _SAMPLE_CELLS and len(sample) > 100:
-            break
+    sample = _sample(numbered)
     filled = [i for i, (_, row) in enumerate(sample) if any(map(str.strip, row))]
     if not (rows := [sample[i][1] for i in filled]):
-        raise KernelSearchError(f"It is empty{' from --header-row on' * bool(place.header_row)}.")
+        raise KernelSearchError(f"It is empty from line {place.header_row or 1} on.")
     profile = _Profile(rows)
     # Notes lie right below their header. Split at spaces, a title may look like one.
     blocks = filled if is_spaced else [position - i for i, position in enumerate(filled)]
@@ -56,7 +52,7 @@ def find_table(numbered: NumberedRows, place: Place, *, is_spaced: bool = False)
     if has_header and not place.transpose and (notes := profile.notes(rows[start:_TOP_ROWS])):
         warn(f"Left out below the header, as units or notes: {examples(_filled(chain(*notes)))}.")
         start += len(notes)
-    if all(row == rows[at] for row in rows[start:]) and has_header:
+    if has_header and all(row == rows[at] for row in rows[start:]):
         raise KernelSearchError("It has no rows of data below its header.")
     # R writes a name before each row, and no field above them in the header.
     is_short = len(names) == profile.width - 1 > 0 and profile.width in map(_extent, rows[start:])
@@ -71,6 +67,13 @@ def find_table(numbered: NumberedRows, place: Place, *, is_spaced: bool = False)
         warn(f"The header is one name short. The first column is read as unnamed: {ROW_NAMES!r}.")
     table = Table.from_columns(names, _without_total(columns))
     return replace(table, margin=[row[0] for row in rows[:start]])
+
+
+def _sample(numbered: NumberedRows) -> list[tuple[int, Row]]:
+    """Take enough of the first rows to judge the table by."""
+    sample = list(islice(numbered, 100))
+    width = max((len(row) for _, row in sample), default=0) + 1
+    return [*sample, *islice(numbered, _SAMPLE_CELLS // width)]
 
 
 class _Profile:
@@ -118,6 +121,9 @@ class _Profile:
     def notes(self, rows: list[Row]) -> list[Row]:
         """Return the first rows, if they hold units, types or questions and no data."""
         notes = list(takewhile(self.is_unlike_data, rows))
+        # A type such as 'd' may be a value too, but no note follows data.
+        if not notes and rows[1:] and not any(map(_is_number, rows[0])):
+            notes = rows[:2] if self.is_unlike_data(rows[1]) else []
         # One odd word proves little among few rows, or among other words.
         fewest = 1 if any(self.numeric) and len(rows) > 4 else 2
         is_foreign = sum(self.votes(row)[0] for row in notes) >= fewest
@@ -150,8 +156,10 @@ def _find_header(
     top = rows[:_TOP_ROWS]
     hits = list(map(place.hits, top))
     first = next((i for i, row in enumerate(top) if not profile.is_title(row)), 0)
-    if place.header_row or place.transpose:
-        return 0 if place.header_row else first, place.header is not False or place.transpose
+    if place.transpose:  # The first row only has to be carried over.
+        return 0 if place.header_row else first, True
+    if place.header_row:
+        return 0, place.header is not False
     if place.is_for_model and 2 * max(hits) >= max(len(place.names) - 1, 1):
         return hits.index(max(hits)), True
     if place.header is False or len(rows) == first + 1:
@@ -174,7 +182,8 @@ def _even_rows(numbered: NumberedRows, names: Row, width: int, place: Place) -> 
     empty, last = list[int](), 0
     for line, row in numbered:
         if not any(map(str.strip, row)):
-            empty += [line] * (place.is_for_model and len(empty) < MAX_ROWS)
+            if place.is_for_model and not place.transpose and len(empty) < MAX_ROWS:
+                empty.append(line)
         elif len(row) < needed or (len(row) > allowed and _extent(row) > allowed):
             raise KernelSearchError(
                 f"Line {line} has {len(row)} fields, but the table has {needed}: {examples(row)}. "
@@ -183,7 +192,7 @@ def _even_rows(numbered: NumberedRows, names: Row, width: int, place: Place) -> 
         else:
             last = line
             yield row if len(row) == allowed else (row + [""] * allowed)[:allowed]
-    if not place.transpose and (skipped := [str(line) for line in empty if line < last]):
+    if skipped := [str(line) for line in empty if line < last]:
         warn(f"Empty lines get no prediction, so later rows move up: {examples(skipped)}.")
 
 

@@ -33,8 +33,9 @@ _JSON_OR_MARKUP = re.compile(r'\s*(\[\s*[\[{]|\{\s*"|<(\?xml|!doctype|html|table
 _ARFF = re.compile(r"(?:\s|%.*\n)*+@relation\b", re.IGNORECASE)
 _LIBSVM = re.compile(
     r"(?:\s|#.*\n|[+-]?\d+ *\n)*+"  # Comments, and rows whose features are all zero.
-    r"(?:[^\s:,;]+[ \t]+)?(?:(?:[1-9]\d*|0|qid):[-+.\deE]+[ \t]*)++(?:[\n#]|\Z)"
+    r"(?:[^\s:,;]+[ \t]+)?(?:(?:[1-9]\d*|0|qid):[-+.\deE?]+[ \t]*)++(?:[\n#]|\Z)"
 )
+_PRECOMPUTED = "It holds a precomputed kernel, and no features. Pass a file of the features."
 _STATISTICS = {
     rb"<stata_dta>|[h-s][\x01\x02]\x01\x00": "read_dta",
     rb"\$FL[23]@": "read_sav",
@@ -161,7 +162,7 @@ def _read_workbook(data: bytes, place: Place) -> Table:
         others = examples(rival.name for rival in rivals)
         warn(f"Only the sheet {sheet.name!r} is read. For another ({others}), pass --sheet.")
     rows = (
-        (line, [_STORED_NUMBER * isinstance(cell, float) + text_of(cell) for cell in row])
+        (line, [_STORED_NUMBER + text_of(c) if isinstance(c, float) else text_of(c) for c in row])
         for line, row in enumerate(sheet.to_python(), start=1 + (sheet.start or [0])[0])
         if line >= (place.header_row or 1)
     )
@@ -195,6 +196,8 @@ def _read_libsvm(text: str) -> Table:
     limits.check_shape(len(lines), 1)
     if huge := re.search(r"(?<!\S)(\d{9,18})\d*:", text):
         limits.check_sparse_shape(len(lines), int(huge[1]), 0)
+    if lines[0].split()[1:2] == ["0:?"]:
+        raise KernelSearchError(_PRECOMPUTED)
     from sklearn.datasets import load_svmlight_file
 
     # The library would turn the labels into floats, and cannot do without them.
@@ -207,7 +210,7 @@ def _read_libsvm(text: str) -> Table:
     if len(set(own)) > 2 and np.isin(own, np.arange(1, X.shape[1])).all():
         gram = X[:20, own.astype(int)].toarray()
         if gram.any() and np.allclose(gram, gram.T, rtol=1e-3):
-            raise KernelSearchError("It holds a precomputed kernel. Pass the features instead.")
+            raise KernelSearchError(_PRECOMPUTED)
     first_index = 0 if 0 in X.indices else 1
     X = as_csr(X[:, first_index:])
     names = [f"feature_{j}" for j in range(first_index, first_index + X.shape[1])]

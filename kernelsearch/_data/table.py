@@ -75,7 +75,7 @@ class Table:
             return cls(dict(zip(names, columns, strict=True)), headerless=True)
         pairs = zip(header, columns, strict=False)
         kept = [(name, cells) for name, cells in pairs if name.strip() or not _is_blank(cells)]
-        names = unique_names(n.strip() or ROW_NAMES * (j == 0) for j, (n, _) in enumerate(kept))
+        names = unique_names([kept[0][0].strip() or ROW_NAMES, *(name for name, _ in kept[1:])])
         return cls({name: cells for name, (_, cells) in zip(names, kept, strict=True)})
 
     @classmethod

@@ -33,6 +33,7 @@ def workbook(**sheets):
 
 NOTES = {
     "types and roles": "continuous,continuous,discrete,discrete\n,,,class\n",
+    "types that are values too": "c,c,d,dog\n,,,class\n",
     "questions": 'How heavy?,age,done,Which one?\n"{""Id"":1}","{""Id"":2}",{},[]\n',
     "units in every column": "kg,years,text,name\n",
     "units in one column": "kg,,,\n",
@@ -99,7 +100,7 @@ def test_header_row_counts_as_the_file_does(write, form):
     data = load_table(path, header_row=43)
     assert_array_equal(data.X, X)
     assert_array_equal(read_rows(path, data.schema, "kind", header_row=43).X, X)
-    for row, message in ((0, "counts from 1"), (99, "empty from --header-row on")):
+    for row, message in ((0, "counts from 1"), (99, "empty from line 99 on")):
         with pytest.raises(KernelSearchError, match=message):
             load_table(path, header_row=row)
 

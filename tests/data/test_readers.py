@@ -85,6 +85,8 @@ SAME = {
     "arff with comments": (ARFF + BODY).replace("\n", " % it's {so}, here\n"),
     "arff with spaces and tabs": ARFF.replace("{", "{ ").replace("}", " }")
     + BODY.replace(",1", "\t1").replace(",", " "),
+    "arff of keel": ARFF.replace("REAL", "real[0, 24]").replace("@data", "@outputs kind\n@data")
+    + BODY.replace(",", ", "),
     "arff in quotes": ARFF + FRAME.to_csv(header=False, index=False, quoting=csv.QUOTE_ALL),
     "sparse arff with spaces": ARFF
     + "".join(f"{{ 0 {x} , 1  {n}, 2 '{c}', 3 {k} }} %\n" for x, n, c, k in ROWS),
@@ -237,6 +239,7 @@ REFUSED = {
     "Line 8 .* index below 4": ARFF + "{0 1, 4 2}\n",
     "Line 2 .*bag relational": "@relation r\n@attribute bag relational\n",
     "valid Stata, SPSS or SAS": b"<stata_dta><header><release>118",
+    "precomputed kernel": "1 0:? 1:4 2:6\n2 0:? 1:6 2:18\n",
     "valid LIBSVM": "1 1:2\n0 1:x\n",
     "'x' holds inf in data row 26": CLEAN + "1,2,red,\n" + "inf,2,red,a\n",
     r"'n' holds -3.4e\+38 in data row 25": CLEAN + "1,-3.4e38,red,a\n",

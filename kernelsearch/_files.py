@@ -15,8 +15,11 @@ from numpy.typing import NDArray
 
 from kernelsearch._errors import KernelSearchError
 
-FORMAT = 1
 MAX_ARCHIVE_BYTES = 2 * 2**30
+
+
+class NewerFormatError(KernelSearchError):
+    """The file is whole, so unlike a damaged one it must never be rebuilt."""
 
 
 @contextmanager
@@ -50,31 +53,30 @@ def as_json(content: Any) -> str:
 
 def write_archive(path: Path, header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
     """Write a NumPy ``.npz`` file whose array ``header`` holds the bytes of a JSON object."""
-    encoded = json.dumps({"format": FORMAT, **header}).encode()
+    encoded = json.dumps(header).encode()
     with replacing(path) as file:
         np.savez(file, header=np.frombuffer(encoded, np.uint8), allow_pickle=False, **arrays)
 
 
-def read_archive(path: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+def read_archive(path: Path, newest: int) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """Return the header and the arrays of a file whose format is at most ``newest``."""
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_ARCHIVE_BYTES:
             raise KernelSearchError(
                 f"{str(path)!r} unpacks to more than the limit of {MAX_ARCHIVE_BYTES >> 30} GiB."
             )
     with np.load(path, allow_pickle=False) as arrays:
-        header = check_format(json.loads(arrays["header"].tobytes()), path)
+        header = json.loads(arrays["header"].tobytes())
+        check_format(header["format"], newest, path)
         return header, {name: arrays[name] for name in arrays.files if name != "header"}
 
 
-def check_format(content: dict[str, Any], path: Path) -> dict[str, Any]:
-    """Return ``content`` without its format version, which has to be one that we can read."""
-    version = content.pop("format")
-    if version > FORMAT:
-        raise KernelSearchError(
+def check_format(version: int, newest: int, path: Path) -> None:
+    if version > newest:
+        raise NewerFormatError(
             f"{str(path)!r} has format {version}, from a newer kernelsearch; this one reads up to "
-            f"format {FORMAT}. Upgrade kernelsearch."
+            f"format {newest}. Upgrade kernelsearch."
         )
-    return content
 
 
 @contextmanager

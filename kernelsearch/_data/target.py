@@ -44,11 +44,29 @@ class Outputs:
     def take(self, rows: Any) -> "Outputs":
         return Outputs(self.predictions[rows], None if self.scores is None else self.scores[rows])
 
+    def compact(self, *, is_exact: bool) -> "Outputs":
+        """Return them as trials keep them. Unless ``is_exact``, many scores get half precision."""
+        if self.scores is None:
+            return self
+        is_halved = self.scores.ndim == 2 and not is_exact
+        limits = np.finfo(np.float16 if is_halved else np.float32)
+        scores = np.clip(self.scores, limits.min, limits.max).astype(limits.dtype)
+        return Outputs(self.predictions.astype(np.int16), scores)
+
     def by_class(self) -> NDArray[np.float64]:
         """Return the scores with a row for each class, of shape (n_classes, n_rows)."""
         assert self.scores is not None
         scores = np.array(self.scores.T, np.float64, order="C")
         return np.array([-scores / 2, scores / 2]) if scores.ndim == 1 else scores
+
+    def probabilities(self) -> NDArray[np.float64]:
+        """Return the softmax of the scores, of shape (n_rows, n_classes)."""
+        return softmax(self.by_class()).T
+
+
+def softmax(by_class: NDArray[np.float64]) -> NDArray[np.float64]:
+    odds = np.exp(by_class - by_class.max(axis=0))
+    return odds / odds.sum(axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +79,8 @@ class Target(ABC):
     values : ndarray of shape (n_rows,)
     weights : ndarray of shape (n_rows,) or None
         How much each row counts, both in training and in every score.
+    positions : ndarray of shape (n_rows,) or None
+        Where these rows were before any ``take``. None means that they have not moved.
     """
 
     task: ClassVar[str]
@@ -71,13 +91,19 @@ class Target(ABC):
     values: NDArray[Any]
     _: KW_ONLY
     weights: NDArray[np.float64] | None = None
+    positions: NDArray[np.intp] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: Any) -> Self:
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, values=self.values[rows], weights=weights)
+        positions = np.arange(len(self)) if self.positions is None else self.positions
+        return replace(self, values=self.values[rows], weights=weights, positions=positions[rows])
+
+    @property
+    def total_weight(self) -> float:
+        return float(len(self) if self.weights is None else self.weights.sum())
 
     @property
     def strata(self) -> NDArray[np.intp] | None:
@@ -157,7 +183,8 @@ class Classes(Target):
         return Outputs.from_probabilities(self.shares[None]).take(np.zeros(n_rows, np.intp))
 
     def blank(self, n_rows: int) -> Self:
-        return replace(self, values=np.arange(n_rows) % len(self.classes), weights=None)
+        values = np.arange(n_rows) % len(self.classes)
+        return replace(self, values=values, weights=None, positions=None)
 
     def row_losses(self, outputs: Outputs) -> NDArray[np.float64]:
         return (outputs.predictions != self.values).astype(np.float64)
@@ -187,7 +214,7 @@ class Numbers(Target):
         return Outputs(np.full(n_rows, self.mean))
 
     def blank(self, n_rows: int) -> Self:
-        return replace(self, values=np.arange(n_rows) % 2.0, weights=None)
+        return replace(self, values=np.arange(n_rows) % 2.0, weights=None, positions=None)
 
     def row_losses(self, outputs: Outputs) -> NDArray[np.float64]:
         return np.square(outputs.predictions - self.values)

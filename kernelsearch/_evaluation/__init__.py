@@ -1,1 +1,1 @@
-"""Folds, metrics, smoothness, and the cross-validation of one configuration."""
+"""Folds, the one function that fits a configuration, and what its cross-validation measures."""

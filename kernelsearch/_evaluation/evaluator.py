@@ -1,26 +1,25 @@
 """One configuration on one fold: the pure function that workers run."""
 
 import time
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.class_weight import compute_class_weight
 
-from kernelsearch._data.preprocessing import Preprocessor
+from kernelsearch._data.target import Outputs
 from kernelsearch._errors import KernelSearchError
-from kernelsearch._evaluation.smoothness import Probes, bend, extra_crossings
+from kernelsearch._evaluation.budget import Budget
+from kernelsearch._evaluation.smoothness import bend, extra_crossings
 from kernelsearch._evaluation.task import Task
-from kernelsearch._kernels.family import Kernel
-from kernelsearch._svm.machine import Machine
-from kernelsearch._svm.problem import Fit, Limits, MemoryLimitError, TrainingSet
-from kernelsearch._svm.solvers import solve
+from kernelsearch._evaluation.toolkit import Toolkit
+from kernelsearch._evaluation.trainer import Features, Trained, Trainer
+from kernelsearch._learners.config import Config
+from kernelsearch._learners.probes import Probes
+from kernelsearch._memo import Memo
+from kernelsearch._svm.limits import Limits, MemoryLimitError, Room
+from kernelsearch._transforms.contract import Rows
 
-# Of the memory budget, prepared folds may take the first share and kernel rows the second. The
-# rest is for the interpreter, the libraries and each fit's working arrays.
-_FOLDS_SHARE, _KERNEL_SHARE = 0.1, 0.6
-# The search's cap on solver steps for one class pair.
+# The search's cap on solver steps for one problem.
 _LEAST_STEPS, _STEPS_PER_ROW = 2_000_000, 500
 
 
@@ -30,125 +29,95 @@ class FoldResult:
 
     seconds: float
     error: str | None = None
-    score: float = 0.0
-    outputs: Any = None
-    diagnostics: Any = None
-
-
-@dataclass(frozen=True, eq=False)
-class PreparedFold:
-    """A fold's features under one scaling. ``train.y`` indexes ``classes``, those that it has."""
-
-    train: TrainingSet
-    classes: NDArray[np.intp]
-    X_validation: NDArray[np.float64]
-    y_validation: NDArray[np.intp]
-    probes: Probes
+    score: float = np.nan
+    outputs: Outputs | None = None
+    diagnostics: dict[str, float] = field(default_factory=dict)
 
 
 class Evaluator:
-    """Evaluates folds of ``task`` on up to ``n_threads`` threads, within ``memory`` bytes."""
+    """All that a worker holds: a task, a toolkit, and a trainer for each fold. Threads share it."""
 
-    def __init__(self, task: Task, *, memory: int, n_threads: int) -> None:
-        self.task = task
+    def __init__(self, task: Task, toolkit: Toolkit, budget: Budget) -> None:
+        self.task, self.toolkit = task, toolkit
         self.limits = Limits(
-            max_iter=max(_LEAST_STEPS, _STEPS_PER_ROW * len(task.dataset.target.values)),
-            cache_bytes=int(memory * _KERNEL_SHARE / n_threads),
+            max_iter=max(_LEAST_STEPS, _STEPS_PER_ROW * len(task.dataset)),
+            cache_bytes=budget.per_fit,
+            room=Room(budget.kept),
         )
-        self._prepared: dict[tuple[int, str], PreparedFold] = {}
-        self._room = memory * _FOLDS_SHARE
+        self._room_per_job = budget.kept // budget.n_threads
+        self._trainers = Memo()
 
-    def evaluate(self, kernel: Kernel, C: float, scaling: str, fold: int) -> FoldResult:
-        prepared = self.prepare(fold, scaling)
+    def limits_of_one_job(self) -> Limits:
+        """Return limits whose room is not shared, for rows that no later job will use."""
+        return replace(self.limits, room=Room(self._room_per_job))
+
+    def trainer(self, fold: int | None) -> Trainer:
+        """Return the trainer of a fold's training rows, or for None that of all rows."""
+
+        def create() -> Trainer:
+            rows: NDArray[np.intp] = np.arange(len(self.task.dataset))
+            rows = rows if fold is None else self.task.folds[fold].train
+            return Trainer(self.task, self.toolkit, rows, self.limits)
+
+        return self._trainers.get(fold, create)
+
+    def train(self, config: Config, fold: int | None) -> Trained:
+        return self.trainer(fold).fit(config)
+
+    def validation_rows(self, features: Features, fold: int) -> Rows:
+        rows = self.task.folds[fold].validation
+        # They are kept for just as long as the training rows are.
+        return features.train.memo.get(
+            "validation", lambda: self.trainer(fold).transformed(features, rows)
+        )
+
+    def evaluate(self, config: Config, fold: int) -> FoldResult:
+        """Fit on the fold's training rows, and score and diagnose on its validation rows."""
         started = time.perf_counter()
         try:
-            fit = self.train(prepared.train, kernel, C)
-            if not fit.converged:
+            trained = self.train(config, fold)
+            if not trained.fitted.converged:
                 raise KernelSearchError(
                     f"The solver did not converge in {self.limits.max_iter:,} steps, or lost its "
                     "precision. Lower C, or scale the features."
                 )
-            outputs = self.outputs(fit.machine, prepared.X_validation, prepared.classes)
-            score = self.task.metric.score(prepared.y_validation, outputs)
-            diagnostics = self.diagnose(fit, prepared, score)
+            rows = self.validation_rows(trained.features, fold)
+            outputs = trained.calibrated(trained.fitted.outputs(rows))
+            _check_finite(outputs.predictions if outputs.scores is None else outputs.scores)
+            outputs = outputs.compact(
+                is_exact=self.task.scorer.needs in ("scores", "probabilities")
+            )
+            score = self.task.scorer.score(rows.target, outputs)
+            diagnostics = self._diagnose(trained, fold, score) if self.toolkit.is_diagnosed else {}
         except MemoryLimitError:
             raise  # As a failed trial, it would outlast the remedy.
         except KernelSearchError as error:
             return FoldResult(time.perf_counter() - started, str(error))
         return FoldResult(time.perf_counter() - started, None, score, outputs, diagnostics)
 
-    def train(self, train: TrainingSet, kernel: Kernel, C: float) -> Fit:
-        classes = np.arange(len(train.counts))
-        costs = C * compute_class_weight(self.task.class_weight, classes=classes, y=train.y)
-        return solve(train, kernel, costs, self.task.solver, self.limits)
+    def _diagnose(self, trained: Trained, fold: int, score: float) -> dict[str, float]:
+        fitted, features, scorer = trained.fitted, trained.features, self.task.scorer
+        truth, outputs = fitted.on_training_rows(scorer.needs)
+        found = fitted.diagnostics()
+        found["train_gap"] = scorer.score(truth, trained.calibrated(outputs)) - score
+        probes = features.train.memo.get("probes", lambda: self._probes(features, fold))
+        if probes and (curves := fitted.trace(probes)) is not None:
+            _check_finite(curves)
+            found |= {"bend": bend(curves), "extra_crossings": extra_crossings(curves)}
+        return found
 
-    def outputs(
-        self, machine: Machine, X: NDArray[np.float64], classes: NDArray[np.intp]
-    ) -> NDArray[Any]:
-        parts = []
-        for decisions in machine.decision_blocks(X):
-            self.limits.check_cancelled()
-            if self.task.metric.needs_decisions:
-                parts.append(machine.class_scores(decisions).astype(np.float32))
-            else:
-                parts.append(classes[machine.winners(decisions)].astype(np.int16))
-        return np.concatenate(parts)
-
-    def diagnose(self, fit: Fit, fold: PreparedFold, score: float) -> dict[str, float]:
-        curves = fold.probes.trace(fit.machine)
-        if not np.isfinite(curves).all():
-            raise KernelSearchError("The decision values are not finite. Scale the features.")
-        y_train = fold.classes[fold.train.y]
-        train_score = self.task.metric.score(y_train, self._training_outputs(fit, fold))
-        return {
-            "bend": bend(curves),
-            "extra_crossings": extra_crossings(curves),
-            "sv_fraction": len(fit.support) / len(y_train),
-            "train_gap": train_score - score,
-        }
-
-    def _training_outputs(self, fit: Fit, fold: PreparedFold) -> NDArray[Any]:
-        """Return the outputs on the training rows, mostly from what the solver knows already."""
-        train = fold.train
-        if fit.margins is None:
-            return self.outputs(fit.machine, train.X, fold.classes)
-        n_rivals = len(fold.classes) - 1
-        if n_rivals == 1:
-            scores = np.where(train.y == 1, 1, -1) * fit.margins[:, 0]
-            return scores if self.task.metric.needs_decisions else fold.classes[1 * (scores >= 0)]
-        # A row whose class wins all of its own pairs has won the vote.
-        wins = (fit.margins > 0) @ np.ones(n_rivals)
-        outputs, doubtful = fold.classes[train.y], wins < n_rivals
-        if self.task.metric.counts_only_hits:
-            # A winner needs more than the mean of the votes, or else a tie of all to go its way.
-            lost = 2 * wins < n_rivals + (train.y > 0)
-            outputs[lost], doubtful = fold.classes[train.y[lost] - 1], doubtful & ~lost
-        if doubtful.any():
-            outputs[doubtful] = self.outputs(fit.machine, train.X[doubtful], fold.classes)
-        return outputs
-
-    def prepare(self, fold: int, scaling: str) -> PreparedFold:
-        prepared = self._prepared.get((fold, scaling))
-        if prepared is None:
-            prepared = _prepare(self.task, fold, scaling)
-            self._room -= prepared.train.X.nbytes + prepared.X_validation.nbytes
-            if self._room > 0:
-                self._prepared[fold, scaling] = prepared
-        return prepared
+    def _probes(self, features: Features, fold: int) -> Probes | None:
+        """Join validation rows. Where they are all alike, as in leave-one-out, join training rows."""
+        learnt = features.train.that_count()
+        validation = self.validation_rows(features, fold)
+        if (strata := validation.target.strata) is not None:
+            validation = validation.take(np.flatnonzero(np.isin(strata, learnt.target.values)))
+        for rows in (validation, learnt):
+            if len(np.unique(rows.target.values)) > 1:
+                return Probes.draw(rows, np.random.default_rng([self.task.seed, fold]))
+        return None
 
 
-def _prepare(task: Task, fold: int, scaling: str) -> PreparedFold:
-    X, y = task.dataset.X, task.dataset.target.values
-    train, validation = task.folds[fold]
-    preprocessor = Preprocessor.fit(X[train], task.dataset.schema, scaling)
-    classes, y_train = np.unique(y[train], return_inverse=True)
-    X_train, X_validation = preprocessor.transform(X[train]), preprocessor.transform(X[validation])
-
-    known = np.isin(y[validation], classes)
-    X_ends, y_ends = X_validation[known], np.searchsorted(classes, y[validation][known])
-    if len(np.unique(y_ends)) < 2:  # As in leave-one-out: the training rows have to stand in.
-        X_ends, y_ends = X_train, y_train
-    probes = Probes.draw(X_ends, y_ends, len(classes), np.random.default_rng([task.seed, fold]))
-    return PreparedFold(
-        TrainingSet.sort(X_train, y_train), classes, X_validation, y[validation], probes
-    )
+def _check_finite(values: NDArray[np.floating]) -> None:
+    if not np.isfinite(values).all():
+        raise KernelSearchError("The decision values are not finite. Scale the features.")

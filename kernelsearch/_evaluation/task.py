@@ -1,47 +1,61 @@
-"""What stays the same for every trial of a search."""
+"""What stays the same for every trial of a search: the rows, the folds and the scorer."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil, isnan
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._data.dataset import Dataset
-from kernelsearch._data.preprocessing import Preprocessor
+from kernelsearch._data.target import Classes, Outputs, Target
 from kernelsearch._errors import KernelSearchError
-from kernelsearch._evaluation.folds import Fold, check_folds, validation_rows
-from kernelsearch._evaluation.metrics import Metric
-from kernelsearch._kernels.distances import sample_rows, typical
+from kernelsearch._evaluation.folds import Fold, check_folds, runs_forward
+from kernelsearch._scorers.contract import Scorer
+
+# Rows in order are resampled in about this many blocks. More would be too short to be independent.
+_BLOCKS = 15
+# Folds count by their size once one is this many times as large as another.
+_UNEVEN = 2
+# What the training rows of a smaller fold lack gives its validation rows away.
+_TINY_FOLD = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """The data, the folds, and how a configuration is trained and scored on them."""
+    """Out-of-fold outputs are those of every fold's validation rows in turn."""
 
     dataset: Dataset
     folds: list[Fold]
-    metric: Metric
-    class_weight: str | None = None
-    solver: str = "fast"
+    scorer: Scorer
     seed: int = 0
-    _samples: dict[str, NDArray[np.float64]] = field(default_factory=dict, init=False)
-    _typical: dict[tuple[str, str], float] = field(default_factory=dict, init=False)
 
-    def __post_init__(self) -> None:
-        n_classes = len(self.dataset.target.classes)
-        if self.metric.needs_decisions and n_classes > 2:
+    def check(self) -> None:
+        """Refuse folds on which no score could be had."""
+        check_folds(self.dataset, self.folds)
+        is_constant = np.ptp(self.truth.values) == 0
+        if not self.truth.total_weight or isnan(self.overall_score(self.trivial_outputs)):
             raise KernelSearchError(
-                f"{self.metric.name} needs two classes, but {self.dataset.target.name!r} has "
-                f"{n_classes}. Use balanced_accuracy, f1_macro or mcc."
+                f"The validation rows have no {self.scorer.name}: "
+                f"{'their target never varies' if is_constant else 'too few of them count'}. "
+                "Use other folds, or another metric."
             )
-        check_folds(self.dataset, self.folds, metric=self.metric)
 
     @cached_property
     def rows(self) -> NDArray[np.intp]:
         """The row of each out-of-fold output."""
-        return validation_rows(self.folds)
+        return np.concatenate([fold.validation for fold in self.folds])
+
+    @cached_property
+    def truth(self) -> Target:
+        """The target of each out-of-fold output."""
+        return self.dataset.target.take(self.rows)
+
+    @cached_property
+    def fold_truths(self) -> list[Target]:
+        return [self.dataset.target.take(fold.validation) for fold in self.folds]
 
     @cached_property
     def fold_of(self) -> NDArray[np.intp]:
@@ -49,50 +63,103 @@ class Task:
         return np.arange(len(self.folds)).repeat([len(fold.validation) for fold in self.folds])
 
     @cached_property
+    def fold_spans(self) -> list[slice]:
+        """Where each fold lies among the out-of-fold outputs."""
+        ends = np.cumsum([len(fold.validation) for fold in self.folds]).tolist()
+        return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+
+    @cached_property
+    def has_blocks(self) -> bool:
+        """Whether neighbouring rows may depend on each other, and are resampled together."""
+        dataset = self.dataset
+        is_ordered = dataset.given_folds is not None or runs_forward(dataset, self.folds)
+        return dataset.groups is None and is_ordered
+
+    @cached_property
     def units(self) -> NDArray[np.intp]:
-        """The independent unit of each out-of-fold output: its group if any, else its row."""
+        """The independent unit of each out-of-fold output: its group, its block or its row."""
         groups = self.dataset.groups
-        return np.unique(self.rows if groups is None else groups[self.rows], return_inverse=True)[1]
+        units = self.rows if groups is None else groups[self.rows]
+        if self.has_blocks:
+            order = self.rows if self.dataset.times is None else self.dataset.times[self.rows]
+            per_fold = ceil(_BLOCKS / len(self.folds))
+            blocks = [_in_blocks(order[span], per_fold) for span in self.fold_spans]
+            units = self.fold_of * per_fold + np.concatenate(blocks)
+        return np.unique(units, return_inverse=True)[1]
+
+    @cached_property
+    def has_tiny_folds(self) -> bool:
+        return bool(np.median([len(fold.validation) for fold in self.folds]) < _TINY_FOLD)
+
+    @cached_property
+    def training_target(self) -> Target:
+        """The target as fits see it."""
+        target = self.dataset.target
+        if isinstance(target, Classes) and target.class_weight and self.has_tiny_folds:
+            # Weights that balance a fold's own rows would tell the class of the row left out.
+            return replace(target, class_weight=tuple(target.class_costs()))
+        return target
+
+    @cached_property
+    def is_pooled(self) -> bool:
+        """Whether folds are scored together, because each alone has no score to speak of."""
+        counted = [_counted(truth) for truth in self.fold_truths]
+        return not all(map(len, counted)) or self.scorer.needs_pooling(counted)
 
     @cached_property
     def has_distorted_folds(self) -> bool:
         """Whether a fold lacks a class that the metric should weigh like any other."""
-        y = self.dataset.target.values
-        fewest = min(len(np.unique(y[fold.validation])) for fold in self.folds)
-        return self.metric.weighs_classes_equally and fewest < len(np.unique(y[self.rows]))
-
-    def overall_score(self, outputs: NDArray[Any]) -> float:
-        """Return the mean score of the folds, or the pooled one if that mean is distorted."""
-        y = self.dataset.target.values[self.rows]
-        if self.has_distorted_folds:
-            return self.metric.score(y, outputs)
-        masks = (self.fold_of == fold for fold in range(len(self.folds)))
-        return fmean(self.metric.score(y[mask], outputs[mask]) for mask in masks)
+        if self.is_pooled or not self.scorer.balance:
+            return False
+        fewest = min(len(np.unique(truth.values)) for truth in self.fold_truths)
+        return fewest < len(np.unique(self.truth.values))
 
     @cached_property
-    def majority_outputs(self) -> list[NDArray[Any]]:
-        """For each fold, the outputs of always answering with the commonest training class."""
-        y = self.dataset.target.values
-        return [
-            self.metric.constant_outputs(int(np.bincount(y[train]).argmax()), len(validation))
-            for train, validation in self.folds
-        ]
+    def has_uneven_folds(self) -> bool:
+        sizes = [len(fold.validation) for fold in self.folds]
+        return max(sizes) > _UNEVEN * min(sizes)
+
+    def fold_scores(self, outputs: Outputs) -> tuple[float, ...]:
+        return tuple(
+            self.scorer.score(truth, outputs.take(span))
+            for truth, span in zip(self.fold_truths, self.fold_spans, strict=True)
+        )
+
+    def cv_score(self, fold_scores: Sequence[float], outputs: Outputs) -> float:
+        """Return the mean of the folds, as scikit-learn does, wherever that mean makes sense."""
+        if self.is_pooled or self.has_uneven_folds:
+            return self.overall_score(outputs)
+        return fmean(fold_scores)
+
+    def overall_score(self, outputs: Outputs) -> float:
+        """Return a score in which every row counts alike, whatever the size of its fold."""
+        if self.is_pooled or self.has_distorted_folds:
+            return self.scorer.score(self.truth, outputs)
+        return fmean(self.fold_scores(outputs), [truth.total_weight for truth in self.fold_truths])
 
     @cached_property
-    def majority_scores(self) -> list[float]:
-        return [
-            self.metric.score(self.dataset.target.values[fold.validation], outputs)
-            for fold, outputs in zip(self.folds, self.majority_outputs, strict=True)
-        ]
+    def trivial_outputs(self) -> Outputs:
+        """The out-of-fold outputs of always answering with the majority class, or the mean."""
+        target = self.dataset.target
+        if self.has_tiny_folds:
+            return target.trivial_outputs(len(self.rows))
+        return Outputs.join(
+            [target.take(train).trivial_outputs(len(held_out)) for train, held_out in self.folds]
+        )
 
-    def sample(self, scaling: str) -> NDArray[np.float64]:
-        """Return some scaled rows. They set the search's ranges; no model is fitted on them."""
-        if scaling not in self._samples:
-            preprocessor = Preprocessor.fit(self.dataset.X, self.dataset.schema, scaling)
-            self._samples[scaling] = preprocessor.transform(sample_rows(self.dataset.X))
-        return self._samples[scaling]
+    @cached_property
+    def trivial_scores(self) -> tuple[float, ...]:
+        return self.fold_scores(self.trivial_outputs)
 
-    def typical(self, base: str, scaling: str) -> float:
-        if (base, scaling) not in self._typical:
-            self._typical[base, scaling] = typical(base, self.sample(scaling))
-        return self._typical[base, scaling]
+    @cached_property
+    def trivial_score(self) -> float:
+        return self.cv_score(self.trivial_scores, self.trivial_outputs)
+
+
+def _in_blocks(order: NDArray[np.intp], n_blocks: int) -> NDArray[np.intp]:
+    """Return each row's block, where the blocks follow ``order`` and are about equally long."""
+    return np.searchsorted(np.sort(order), order) * n_blocks // len(order)
+
+
+def _counted(truth: Target) -> Target:
+    return truth if truth.weights is None else truth.take(np.flatnonzero(truth.weights))

@@ -1,1 +1,1 @@
-"""The model that is deployed: refitting, calibration and the model file."""
+"""The model that is deployed: its members, their calibration, and the link to answers."""

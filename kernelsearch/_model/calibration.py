@@ -1,72 +1,116 @@
-"""Probabilities from pairwise decisions.
+"""Probabilities from any predictor's class scores: a softmax with one slope, and class offsets.
 
-Each pair's decision becomes log-odds through Platt's (1999) sigmoid. The pairs are coupled in
-the closed form of Price et al. (1995): ``p[i] ∝ 1 / (1 + sum_j exp(-log_odds[i, j]))``.
+With two classes this is Platt's (1999) sigmoid.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-# Far from overflow, even in single precision and summed over all classes.
-MAX_LOG_ODDS = 50.0
+from kernelsearch._data.target import Classes, Outputs, softmax
+from kernelsearch._learners.contract import Predictor
+from kernelsearch._parts import Part
 
+Array = NDArray[np.float64]
 
-class Evidence(NamedTuple):
-    """Out-of-fold decisions, each of a pair that its row's class belongs to."""
-
-    pairs: NDArray[np.intp]
-    decisions: NDArray[np.float64]
-    is_first: NDArray[np.bool_]
+# The offsets are drawn towards zero by about this many rows' worth of evidence.
+_OFFSET_PENALTY = 0.5
+_MOST_STEPS, _LEAST_GAIN = 30, 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
-    """The log-odds of a pair's first class are ``slopes * decisions + offsets``."""
+class Calibration(Part):
+    """The probabilities are ``softmax(slope * scores + offsets)``, with a row for each class."""
 
-    slopes: NDArray[np.float64]
-    offsets: NDArray[np.float64]
+    kind = "calibration"
+    stored = ("slope", "offsets")
+
+    slope: float
+    offsets: Array
 
     @classmethod
-    def fit(cls, evidence: Evidence, n_pairs: int) -> Self:
-        """Fit all the sigmoids at once; scikit-learn's calibrators know no one-versus-one."""
-        from scipy.optimize import minimize
-        from scipy.special import expit
+    def fit(cls, truth: Classes, outputs: Outputs) -> Self:
+        """Maximise the likelihood of out-of-fold ``outputs`` by Newton's method."""
+        scores = outputs.by_class()
+        likelihood = Likelihood(truth)
+        # The softmax ignores what all of a row's scores share.
+        spread = float(np.sqrt(scores.var(axis=0).mean()))
+        best = cls(1 / spread if spread > 0 else 0.0, np.zeros(len(scores)))
+        loss = likelihood.loss(best, scores)
+        for _ in range(_MOST_STEPS):
+            share = 1.0
+            step = likelihood.newton_step(best, scores)
+            while (new_loss := likelihood.loss(best.moved(step, share), scores)) > loss:
+                if (share := share / 4) < 1e-6:
+                    return best
+            best, gain, loss = best.moved(step, share), loss - new_loss, new_loss
+            if gain < _LEAST_GAIN:
+                break
+        return best
 
-        pairs, decisions, is_first = evidence
+    def moved(self, step: Array, share: float = 1.0) -> Self:
+        return type(self)(max(self.slope + share * step[0], 0.0), self.offsets + share * step[1:])
 
-        def by_pair(values: NDArray[np.generic]) -> NDArray[np.float64]:
-            return np.bincount(pairs, values, minlength=n_pairs).astype(float)
+    def by_class(self, scores: Array) -> Array:
+        """Return probabilities for ``scores``, both of shape (n_classes, n_rows)."""
+        return softmax(self.slope * scores + self.offsets[:, None])
 
-        n_first, n_second = by_pair(is_first), by_pair(~is_first)
-        sizes = np.maximum(n_first + n_second, 1)
-        # Platt's targets keep a pair that is separated perfectly from claiming certainty.
-        targets = np.where(is_first, 1 - 1 / (n_first + 2)[pairs], 1 / (n_second + 2)[pairs])
-        scales = np.sqrt(by_pair(decisions**2) / sizes)
-        scales[scales == 0] = 1.0
-        inputs = decisions / scales[pairs]
+    def apply(self, outputs: Outputs) -> Outputs:
+        """Return the same predictions, with scores whose softmax is calibrated."""
+        assert outputs.scores is not None
+        offsets = self.offsets[1] - self.offsets[0] if outputs.scores.ndim == 1 else self.offsets
+        return Outputs(outputs.predictions, self.slope * outputs.scores.astype(float) + offsets)
 
-        def loss(parameters: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-            log_odds = parameters[pairs] * inputs + parameters[n_pairs + pairs]
-            losses = np.logaddexp(0, log_odds) - targets * log_odds
-            errors = (expit(log_odds) - targets) / sizes[pairs]
-            gradient = np.concatenate([by_pair(errors * inputs), by_pair(errors)])
-            return (by_pair(losses) / sizes).sum(), gradient
 
-        start = np.repeat([1.0, 0.0], n_pairs)
-        bounds = [(0, None)] * n_pairs + [(None, None)] * n_pairs
-        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-        return cls(best[:n_pairs] / scales, best[n_pairs:])
+class Likelihood:
+    """The penalised cross-entropy of calibrated scores on some labelled rows."""
 
-    def probabilities(
-        self, decisions: NDArray[np.float64], pairs: NDArray[np.intp]
-    ) -> NDArray[np.float64]:
-        """Return shape (n_rows, n_classes); ``pairs`` is that of the machine."""
-        log_odds = np.clip(self.slopes * decisions + self.offsets, -MAX_LOG_ODDS, MAX_LOG_ODDS)
-        odds_against = np.zeros((pairs.max() + 1, len(decisions)))
-        np.add.at(odds_against, pairs[0], np.exp(-log_odds.T))
-        np.add.at(odds_against, pairs[1], np.exp(log_odds.T))
-        shares = 1 / (1 + odds_against.T)
-        return shares / shares.sum(axis=1, keepdims=True)
+    def __init__(self, truth: Classes) -> None:
+        n_classes, y = len(truth.classes), truth.values
+        weights = np.ones(len(y)) if truth.weights is None else truth.weights
+        self._weights = weights * np.count_nonzero(weights) / weights.sum()
+        # Platt's targets keep scores that separate the classes from claiming certainty.
+        doubt = 1 / (np.bincount(y, self._weights)[y] + 2)
+        self._targets = np.tile(doubt / (n_classes - 1), (n_classes, 1))
+        self._targets[y, np.arange(len(y))] = 1 - doubt
+
+    def loss(self, calibration: Calibration, scores: Array) -> float:
+        logs = np.log(np.maximum(calibration.by_class(scores), 1e-300))
+        penalty = _OFFSET_PENALTY / 2 * np.square(calibration.offsets).sum()
+        return float(penalty - (self._targets * logs).sum(axis=0) @ self._weights)
+
+    def newton_step(self, calibration: Calibration, scores: Array) -> Array:
+        """Return the change in the slope, and then in each offset."""
+        weights, probabilities = self._weights, calibration.by_class(scores)
+        centred = scores - (probabilities * scores).sum(axis=0)
+        errors, weighted = (probabilities - self._targets) * weights, probabilities * weights
+        gradient = np.empty(len(scores) + 1)
+        gradient[0] = np.vdot(errors, centred)
+        gradient[1:] = errors.sum(axis=1) + _OFFSET_PENALTY * calibration.offsets
+        hessian = np.empty((len(gradient), len(gradient)))
+        moments = weighted * centred
+        hessian[0, 0] = np.vdot(moments, centred) or 1.0
+        hessian[0, 1:] = hessian[1:, 0] = moments.sum(axis=1)
+        hessian[1:, 1:] = np.diag(weighted.sum(axis=1) + _OFFSET_PENALTY)
+        hessian[1:, 1:] -= weighted @ probabilities.T
+        step = -np.linalg.solve(hessian, gradient)
+        if calibration.slope + step[0] < 0:  # Scores that point the wrong way are ignored.
+            step[0] = -calibration.slope
+            step[1:] = -np.linalg.solve(hessian[1:, 1:], gradient[1:] + hessian[1:, 0] * step[0])
+        return step
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrated(Part):
+    """A predictor whose scores have been calibrated. Its predictions stay its own."""
+
+    kind = "calibrated"
+    stored = ("predictor", "calibration")
+
+    predictor: Predictor
+    calibration: Calibration
+
+    def outputs(self, X: Any) -> Outputs:
+        return self.calibration.apply(self.predictor.outputs(X))

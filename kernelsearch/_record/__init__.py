@@ -1,1 +1,1 @@
-"""The study folder, which is the record: its settings, data, journal and results."""
+"""What a study stores: its settings, data, journals, results and model. See docs/formats.md."""

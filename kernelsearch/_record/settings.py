@@ -1,4 +1,4 @@
-"""What a study can be told. Each field is a key of a study file, and most are flags too."""
+"""What a study can be told, and the checks on it. Each field is a study file's key and a flag."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
@@ -12,13 +12,26 @@ from pydantic import (
     ValidationError,
 )
 
-from kernelsearch._data.preprocessing import DEFAULT_SCALINGS, SCALINGS
-from kernelsearch._errors import KernelSearchError, unknown_name
-from kernelsearch._evaluation.metrics import find_metric
+from kernelsearch._errors import KernelSearchError, option, phrase, unknown_name
 from kernelsearch._evaluation.trial import DEFAULT_IN_FLIGHT
 from kernelsearch._kernels.builtin import FAMILIES
 from kernelsearch._kernels.lookup import find_family
-from kernelsearch._record.values import Count, Degree, Positive, Range, Several, Size, one_of
+from kernelsearch._learners.lookup import IMPLIED_LEARNER, LEARNERS
+from kernelsearch._record.values import (
+    ClassWeight,
+    Count,
+    Degree,
+    Positive,
+    Range,
+    Several,
+    Size,
+    one_of,
+)
+from kernelsearch._scorers.lookup import OWN_PREFIX, find_scorer
+from kernelsearch._selection.choice import SELECTIONS
+from kernelsearch._selection.threshold import Threshold
+from kernelsearch._transforms.geometry import GEOMETRIES
+from kernelsearch._transforms.scaling import DEFAULT_SCALINGS, SCALINGS
 
 _BUILT_IN = tuple(family.name for family in FAMILIES)
 
@@ -30,20 +43,28 @@ def _kernel_reference(name: str) -> str:
 
 def _in_fixed_order(names: tuple[str, ...]) -> tuple[str, ...]:
     """The order in which choices were typed should not make a new study."""
-    known = _BUILT_IN + SCALINGS
+    known = (*_BUILT_IN, *SCALINGS, *GEOMETRIES, *LEARNERS)
     return (*(name for name in known if name in names), *sorted(set(names) - set(known)))
 
 
-def _class_weight(value: Any) -> str | None:
-    name = one_of("class weight", ("balanced", "none"))(value)
-    return None if name == "none" else name
+def _metric(name: Any) -> str:
+    return name if str(name).startswith(OWN_PREFIX) else find_scorer(name).name
+
+
+def _threshold(value: Any) -> str | None:
+    return None if value is None else str(Threshold.parse(value))
 
 
 KernelReference = Annotated[str, AfterValidator(_kernel_reference)]
 Scaling = Annotated[str, BeforeValidator(one_of("scaling", SCALINGS))]
-_NOT_EMPTY = Field(min_length=1)
-Kernels = Annotated[Several[KernelReference], _NOT_EMPTY, AfterValidator(_in_fixed_order)]
-Scalings = Annotated[Several[Scaling], _NOT_EMPTY, AfterValidator(_in_fixed_order)]
+Geometry = Annotated[str, BeforeValidator(one_of("geometry", GEOMETRIES))]
+LearnerName = Annotated[str, BeforeValidator(one_of("learner", LEARNERS))]
+TaskName = Annotated[str, BeforeValidator(one_of("task", ("classification", "regression")))]
+_NOT_EMPTY, _IN_FIXED_ORDER = Field(min_length=1), AfterValidator(_in_fixed_order)
+Kernels = Annotated[Several[KernelReference], _NOT_EMPTY, _IN_FIXED_ORDER]
+Scalings = Annotated[Several[Scaling], _NOT_EMPTY, _IN_FIXED_ORDER]
+Geometries = Annotated[Several[Geometry], _NOT_EMPTY, _IN_FIXED_ORDER]
+Learners = Annotated[Several[LearnerName], _NOT_EMPTY, _IN_FIXED_ORDER]
 
 
 class _Strict(BaseModel):
@@ -51,21 +72,29 @@ class _Strict(BaseModel):
 
 
 class FixedConfig(_Strict):
+    learner: LearnerName | None = None
     kernel: KernelReference
     gamma: Positive | None = None
     degree: Degree | None = None
     C: Positive
+    epsilon: float | None = Field(None, ge=0, allow_inf_nan=False)
     scaling: Scaling
+    geometry: Geometry | None = None
 
 
 class Settings(_Strict):
-    """What searches and sweeps have in common."""
+    """What searches and sweeps have in common.
+
+    The defaults are those of a classic classification. The task and the preset replace those that
+    the user did not set, and a study stores the outcome.
+    """
 
     kind: ClassVar[str]
     # With the data, these decide every trial. The others may change when a study is resumed.
     identity: ClassVar[tuple[str, ...]] = (
         *("folds", "repeats", "seed", "metric", "class_weight", "solver"),
         *("kernels", "scaling", "gamma", "C", "degree"),
+        *("preset", "geometry", "learners", "positive", "cell_size"),
     )
 
     dataset: str
@@ -76,16 +105,30 @@ class Settings(_Strict):
     numeric: Several[str] = ()
     groups: str | None = None
     header: bool | None = None
+    sheet: str | None = None
+    header_row: Count | None = None
+    transpose: bool = False
+    task: TaskName = "classification"
+    weights: str | None = None
+    time: str | None = None
+    fold_column: str | None = None
     test: str | None = None
 
+    preset: Annotated[str, BeforeValidator(one_of("preset", ("classic", "best")))] = "classic"
+    learners: Learners = (IMPLIED_LEARNER,)
     kernels: Kernels = _BUILT_IN
     scaling: Scalings = DEFAULT_SCALINGS
+    geometry: Geometries = ("plain",)
+    cell_size: int | None = Field(None, ge=20)
     folds: int = Field(5, ge=2)
     repeats: int = Field(1, ge=1, le=100)
-    seed: int = Field(0, ge=0, lt=2**31)
-    metric: Annotated[str, BeforeValidator(lambda name: find_metric(name).name)] = "accuracy"
-    class_weight: Annotated[str | None, BeforeValidator(_class_weight)] = None
-    select: Annotated[str, BeforeValidator(one_of("selection", ("best", "smoothest")))] = "best"
+    seed: int = Field(0, ge=0, lt=2**32)
+    metric: Annotated[str, BeforeValidator(_metric)] = "accuracy"
+    positive: str | None = None
+    class_weight: ClassWeight = None
+    select: Annotated[str, BeforeValidator(one_of("selection", SELECTIONS))] = "best"
+    threshold: Annotated[str | None, BeforeValidator(_threshold)] = None
+    baselines: bool = False
 
     solver: Annotated[str, BeforeValidator(one_of("solver", ("fast", "sklearn")))] = "fast"
     timeout: Positive | None = None
@@ -111,13 +154,20 @@ class Settings(_Strict):
             raise unknown_name("setting", key, owner.model_fields)
         if problem["loc"] == ("dataset",) and problem["type"] == "missing":
             raise KernelSearchError("No data was given. Pass --dataset with a name or a file.")
-        name = next(part for part in reversed(problem["loc"]) if isinstance(part, str))
+        known = cls.model_fields | FixedConfig.model_fields
+        name = next(part for part in reversed(problem["loc"]) if part in known)
         if problem["type"] == "missing":
             raise KernelSearchError(f"The config {problem['input']} needs a {name}.")
+        shown = phrase(command=str(name), python=option(str(name)))
         reason = str(cause or problem["msg"]).replace("Input should", "it should")
         if cls.kind == "sweep" and ":" in str(problem["input"]):
             reason = "a sweep takes a list such as 0.01,0.1,1, not a range"
-        raise KernelSearchError(f"Invalid {name} {problem['input']!r}: {reason}.")
+        raise KernelSearchError(f"Invalid {shown} {problem['input']!r}: {reason}.")
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
+        """Return these settings, with ``defaults`` for what the user has not set."""
+        unset = type(self).model_fields.keys() - self.model_fields_set
+        return self.model_copy(update={key: defaults[key] for key in defaults.keys() & unset})
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
@@ -129,6 +179,7 @@ class SearchSettings(Settings):
     kind = "search"
     identity = (*Settings.identity, "prune", "in_flight", "configs")
 
+    baselines: bool = True
     trials: Count = 100
     gamma: Range[Positive] | None = None
     C: Range[Positive] | None = None

@@ -1,7 +1,7 @@
 """The kinds of value that a setting takes, as typed on the command line or in a study file."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -15,6 +15,8 @@ _LEAST_MEMORY = 10**8
 
 
 def _split(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers.
+        value = value.tolist()
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return [value] if isinstance(value, int | float) else value
@@ -42,7 +44,7 @@ def _bytes(value: Any) -> Any:
     return value
 
 
-def one_of(kind: str, names: Sequence[str]) -> Callable[[Any], str]:
+def one_of(kind: str, names: Collection[str]) -> Callable[[Any], str]:
     def check(value: Any) -> str:
         name = str(value).strip().lower()
         if name not in names:
@@ -52,6 +54,24 @@ def one_of(kind: str, names: Sequence[str]) -> Callable[[Any], str]:
     return check
 
 
+def _class_weight(value: Any) -> str | dict[str, float] | None:
+    """Return None, "balanced", or weights by label: from a mapping, or from ``no=1,yes=5``."""
+    if isinstance(value, str) and "=" in value:
+        pairs = (part.rpartition("=") for part in _split(value))
+        value = {label.strip(): weight for label, _, weight in pairs}
+    if not isinstance(value, Mapping):
+        name = one_of("class weight", ("balanced", "none"))(value)
+        return None if name == "none" else name
+    try:
+        weights = {str(label): float(weight) for label, weight in value.items()}
+    except (TypeError, ValueError):
+        weights = {}
+    if not weights or not all(0 <= weight < float("inf") for weight in weights.values()):
+        raise ValueError("give balanced, or weights of 0 or more such as no=1,yes=5")
+    return weights
+
+
+ClassWeight = Annotated[str | dict[str, float] | None, BeforeValidator(_class_weight)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=1)]
 Degree = Annotated[int, Field(ge=1, le=16)]

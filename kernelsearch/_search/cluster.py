@@ -2,31 +2,36 @@
 
 import logging
 import uuid
+from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 from distributed import Client, WorkerPlugin, get_worker
 
 from kernelsearch import __version__
 from kernelsearch._errors import KernelSearchError
-from kernelsearch._evaluation.aggregate import Candidate
-from kernelsearch._evaluation.evaluator import Evaluator, FoldResult
+from kernelsearch._evaluation.budget import Budget, default_memory
+from kernelsearch._evaluation.evaluator import Evaluator
 from kernelsearch._evaluation.task import Task
-from kernelsearch._search.workers import default_memory
+from kernelsearch._evaluation.toolkit import Toolkit
+from kernelsearch._search.workers import T
 
 _CONNECT_SECONDS = 4
 _FIRST_WORKER_SECONDS = 15
 
 
 class Cluster:
-    """Dask runs a lost worker's folds again on another worker."""
+    """Dask runs a lost worker's jobs again on another worker."""
 
-    def __init__(self, task: Task, address: str, *, memory: int | None = None) -> None:
+    def __init__(
+        self, task: Task, toolkit: Toolkit, address: str, *, memory: int | None = None
+    ) -> None:
         self._address = address
         self._client = connect(address)
         self._name = f"kernelsearch-{uuid.uuid4().hex}"
         try:
-            self._client.register_plugin(_TaskPlugin(task, memory), name=self._name)
+            self._client.register_plugin(_TaskPlugin(task, toolkit, memory), name=self._name)
         except Exception as error:  # Whatever a worker raised comes back as it is.
             self._client.close()
             raise KernelSearchError(
@@ -34,13 +39,15 @@ class Cluster:
                 f"kernelsearch {__version__} for its scheduler and its workers."
             ) from error
 
-    def submit(self, candidate: Candidate, fold: int) -> Future[FoldResult]:
-        local: Future[FoldResult] = Future()
-        remote = self._client.submit(_evaluate, self._name, candidate, fold, pure=False)
+    def submit(self, job: Callable[..., T], *arguments: Any) -> Future[T]:
+        local: Future[T] = Future()
+        remote = self._client.submit(_run, self._name, partial(_call, job, arguments), pure=False)
 
         def deliver(_: Any) -> None:
             try:
                 local.set_result(remote.result())
+            except KernelSearchError as error:
+                local.set_exception(error)
             except BaseException as error:  # Includes the cancellation of a lost connection.
                 local.set_exception(
                     KernelSearchError(
@@ -80,8 +87,8 @@ def connect(address: str) -> Client:
 class _TaskPlugin(WorkerPlugin):
     """Carries the data: the scheduler gives it once to each worker, also to one that joins late."""
 
-    def __init__(self, task: Task, memory: int | None) -> None:
-        self.task, self.memory, self.version = task, memory, __version__
+    def __init__(self, task: Task, toolkit: Toolkit, memory: int | None) -> None:
+        self.task, self.toolkit, self.memory, self.version = task, toolkit, memory, __version__
 
     def setup(self, worker: Any) -> None:
         if self.version != __version__:
@@ -90,12 +97,16 @@ class _TaskPlugin(WorkerPlugin):
         memory = self.memory or min(
             default_memory(), (worker.memory_manager.memory_limit or 2**63) // 2
         )
-        self.evaluator = Evaluator(self.task, memory=memory, n_threads=worker.state.nthreads)
+        self.evaluator = Evaluator(self.task, self.toolkit, Budget(memory, worker.state.nthreads))
 
     def teardown(self, worker: Any) -> None:
         self.evaluator.limits.cancelled[0] = True
 
 
-def _evaluate(plugin: str, candidate: Candidate, fold: int) -> FoldResult:
-    evaluator = get_worker().plugins[plugin].evaluator  # type: ignore[attr-defined]
-    return evaluator.evaluate(candidate.kernel, candidate.config.C, candidate.config.scaling, fold)
+def _call(job: Callable[..., T], arguments: tuple[Any, ...], evaluator: Evaluator) -> T:
+    """Bound in here, the arguments travel as they are. Dask would look inside them for its keys."""
+    return job(evaluator, *arguments)
+
+
+def _run(plugin: str, call: Callable[[Evaluator], T]) -> T:
+    return call(get_worker().plugins[plugin].evaluator)  # type: ignore[attr-defined]

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from kernelsearch._evaluation.aggregate import Candidate
+from kernelsearch._evaluation.budget import Budget
 from kernelsearch._evaluation.evaluator import Evaluator
 from kernelsearch._evaluation.folds import Fold
-from kernelsearch._evaluation.task import Task
+from kernelsearch._learners.config import Config
 
 # Below this many training rows, a search is over before a forecast is of use.
 LEAST_ROWS = 6000
@@ -16,24 +17,22 @@ _SAMPLE_SIZES = (750, 3000)
 _MEMORY = 10**9
 
 
-def seconds_per_fold(task: Task, candidates: Sequence[Candidate]) -> float | None:
-    """Return the mean time of ``candidates`` on one fold, or None if the samples cannot tell."""
-    rng = np.random.default_rng(task.seed)
-    train, validation = map(rng.permutation, task.folds[0])
+def seconds_per_fold(evaluator: Evaluator, configs: Sequence[Config]) -> float:
+    """Return the mean time of ``configs`` on one of the evaluator's folds."""
+    task = evaluator.task
+    train, validation = map(np.random.default_rng(task.seed).permutation, task.folds[0])
     folds = [
         Fold(train[:n], validation[: n * len(validation) // len(train) + 1]) for n in _SAMPLE_SIZES
     ]
-    if any(len(np.unique(task.dataset.target.values[rows])) < 2 for rows in folds[0]):
-        return None
-    pilot = Task(task.dataset, folds, task.metric, task.class_weight, task.solver)
-    evaluator = Evaluator(pilot, memory=_MEMORY, n_threads=1)
+    pilot = Evaluator(replace(task, folds=folds), evaluator.toolkit, Budget(_MEMORY))
 
-    def seconds(candidate: Candidate, fold: int) -> float:
-        config = candidate.config
-        return evaluator.evaluate(candidate.kernel, config.C, config.scaling, fold).seconds
+    def seconds(fold: int) -> float:
+        for config in configs:  # Transforms are fitted once for a whole search.
+            pilot.trainer(fold).features(pilot.toolkit.route(config))
+        return sum(pilot.evaluate(config, fold).seconds for config in configs)
 
-    seconds(candidates[0], 0)  # The first fit also loads the compiled code.
-    small, large = (sum(seconds(candidate, fold) for candidate in candidates) for fold in (0, 1))
+    pilot.evaluate(configs[0], 0)  # The first fit also loads the compiled code.
+    small, large = seconds(0), seconds(1)
     # Fixed costs flatten the curve on small samples, but a large fit is at least quadratic.
     exponent = np.clip(math.log(large / small, _SAMPLE_SIZES[1] / _SAMPLE_SIZES[0]), 1.7, 2.3)
-    return float(large / len(candidates) * (len(train) / _SAMPLE_SIZES[1]) ** exponent)
+    return float(large / len(configs) * (len(train) / _SAMPLE_SIZES[1]) ** exponent)

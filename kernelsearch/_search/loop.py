@@ -10,10 +10,11 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 
-from kernelsearch._evaluation.aggregate import Candidate, aggregate
-from kernelsearch._evaluation.evaluator import FoldResult
+from kernelsearch._evaluation.candidate import Candidate
+from kernelsearch._evaluation.evaluator import Evaluator, FoldResult
 from kernelsearch._evaluation.task import Task
-from kernelsearch._evaluation.trial import DEFAULT_IN_FLIGHT, Config, Trial
+from kernelsearch._evaluation.trial import DEFAULT_IN_FLIGHT, Trial
+from kernelsearch._learners.config import Config
 from kernelsearch._search.strategy import Strategy
 from kernelsearch._search.workers import Workers
 
@@ -61,7 +62,9 @@ def run_trials(
         one_by_one = strategy.may_prune(candidate.number) and start < _FOLDS_BEFORE_COMMITTING
         for fold in range(start, start + 1 if one_by_one else len(task.folds)):
             if (candidate.config, fold) not in submitted:
-                submitted[candidate.config, fold] = workers.submit(candidate, fold)
+                submitted[candidate.config, fold] = workers.submit(
+                    Evaluator.evaluate, candidate.config, fold
+                )
             trial.futures.append(submitted[candidate.config, fold])
             trial.futures[-1].add_done_callback(lambda _: changed.put(candidate.number))
 
@@ -85,7 +88,8 @@ def run_trials(
                 continue
             is_over = results[-1].error or len(results) == len(task.folds)
             if is_over or strategy.should_prune(number, results):
-                finished[number] = aggregate(task, running.pop(number).candidate, results)
+                trial = running.pop(number).candidate.finish(task, results)
+                finished[number] = strategy.annotated(trial)
                 yield finished[number]
             else:
                 submit_more(running[number])

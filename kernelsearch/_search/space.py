@@ -1,142 +1,130 @@
-"""What is searched, and how the sampler's coordinates become absolute parameters.
+"""What is searched: the axes of a toolkit, and how a point on them becomes a configuration."""
 
-Unless the user gives a range, gamma is sampled relative to the data's typical distance and C
-relative to the kernel's diagonal. Good values then lie close together for every family and
-scaling, so that what the sampler learns about one carries over to the others.
-"""
-
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kernelsearch._data.preprocessing import DEFAULT_SCALINGS
-from kernelsearch._errors import KernelSearchError, warn
-from kernelsearch._evaluation.aggregate import Candidate
+from kernelsearch._data.dataset import take_rows
+from kernelsearch._data.wild import wild_rows
+from kernelsearch._evaluation.candidate import Candidate
 from kernelsearch._evaluation.task import Task
-from kernelsearch._evaluation.trial import Config, Trial
-from kernelsearch._kernels.builtin import FAMILIES
-from kernelsearch._kernels.family import Kernel, KernelFamily
+from kernelsearch._evaluation.toolkit import Route, Toolkit
+from kernelsearch._evaluation.trial import Origin
+from kernelsearch._kernels.distances import sample_rows
+from kernelsearch._learners.config import Axis, Choice, Config, Point, Span
+from kernelsearch._learners.contract import Learner
+from kernelsearch._learners.lookup import IMPLIED_LEARNER
+from kernelsearch._memo import Memo
+from kernelsearch._transforms.contract import Rows, Step, apply_steps, coded_rows
+from kernelsearch._transforms.relevance import some_of
 
-_RELATIVE_GAMMA, _RELATIVE_C, _DEGREES = (0.01, 20.0), (0.1, 1000.0), (1, 5)
-# Where each family starts, as shares of the ranges of gamma and C: a soft margin for noisy data,
-# a wide kernel, and a narrow one with a hard margin for clean data.
-_STARTS = ((0.6, 0.28), (0.25, 0.6), (0.72, 0.7))
-_START_DEGREE = 2
-_EDGE_SHARE = 0.03
-
-Range = tuple[float, float]
-
-
-class Axis(NamedTuple):
-    """A numeric coordinate. It is logarithmic, except for the degree."""
-
-    name: str
-    low: float
-    high: float
-
-    def at(self, share: float) -> float:
-        return self.low * (self.high / self.low) ** share
-
-    def share_of(self, value: float) -> float:
-        return float(np.log(value / self.low) / np.log(self.high / self.low))
+_OPENINGS_PER_FAMILY = 3
+_MOST_WILD_ROWS = 10
+# Enough rows to scale by, and few enough to copy.
+_MOST_SCALING_ROWS = 50_000
 
 
-@dataclass(frozen=True)
 class Space:
-    """The families and scalings to search, and any absolute ranges that the user gave."""
+    """Every point has a value on every axis, used or not, so that TPE models them all jointly."""
 
-    families: tuple[KernelFamily, ...]
-    scalings: tuple[str, ...] = DEFAULT_SCALINGS
-    gamma: Range | None = None
-    C: Range | None = None
-    degree: Range | None = None
+    def __init__(self, task: Task, toolkit: Toolkit) -> None:
+        self._task, self._toolkit = task, toolkit
+        self._samples, self._steps = Memo(), Memo()
 
-    @property
+    @cached_property
     def axes(self) -> dict[str, Axis]:
-        """The axis of each parameter that some family uses."""
-        axes = {
-            "gamma": Axis("gamma", *self.gamma)
-            if self.gamma
-            else Axis("relative_gamma", *_RELATIVE_GAMMA),
-            "degree": Axis("degree", *(self.degree or _DEGREES)),
-            "C": Axis("C", *self.C) if self.C else Axis("relative_C", *_RELATIVE_C),
+        learners, stages = self._toolkit.learners, self._toolkit.stages
+        axes: list[Axis] = [Choice(s.parameter, tuple(s.options)) for s in stages if s.parameter]
+        if [learner.name for learner in learners] != [IMPLIED_LEARNER]:
+            axes.append(Choice("learner", tuple(learner.name for learner in learners)))
+        axes += [axis for learner in learners for axis in learner.axes]
+        return {axis.name: axis for axis in axes}
+
+    @cached_property
+    def families(self) -> dict[str, Point]:
+        """The coordinates that select each family, with its learner if not all of them have it."""
+        families: dict[str, Point] = {}
+        for learner in self._toolkit.learners:
+            for name, point in learner.families.items():
+                is_shared = all(name in other.families for other in self._toolkit.learners)
+                families.setdefault(name, point if is_shared else point | {"learner": learner.name})
+        return families
+
+    def openings(self) -> list[Point]:
+        """Return the first points, which go round the families and are the same for any data."""
+        return [
+            {name: _opening(axis, lap, place) for name, axis in self.axes.items()} | family
+            for lap in range(_OPENINGS_PER_FAMILY)
+            for place, family in enumerate(self.families.values())
+        ]
+
+    def learner(self, point: Point) -> Learner:
+        return self._toolkit.learner(Config(**point))
+
+    def candidate(self, number: int, point: Point, origin: Origin) -> Candidate:
+        learner, stages = self.learner(point), self._toolkit.stages
+        named = {} if learner.name == IMPLIED_LEARNER else {"learner": learner.name}
+        transforms = {
+            stage.parameter: point[stage.parameter] for stage in stages if stage.parameter
         }
-        used = {"C"}.union(*(family.parameters for family in self.families))
-        return {parameter: axis for parameter, axis in axes.items() if parameter in used}
+        config = Config(**named, **learner.parameters(point, self.sample(point)), **transforms)
+        return Candidate(number, config, point, origin, learner.width(config, self.sample(point)))
 
-    def family(self, name: str) -> KernelFamily:
-        return next(family for family in self.families if family.name == name)
+    def listed(self, number: int, config: Config) -> Candidate:
+        """Return the candidate of a configuration that was given as it is."""
+        point = {name: value for name, value in config.items() if value is not None}
+        width = self._toolkit.learner(config).width(config, self.sample(point))
+        return Candidate(number, config, point, "grid", width)
 
-    def kernel(self, config: Config) -> Kernel:
-        return Kernel(self.family(config.kernel), config.gamma, config.degree)
+    def check(self) -> None:
+        """Raise or warn about whatever would otherwise spoil the trials one by one."""
+        for point in self.openings():
+            self.learner(point).check(point, self.sample(point))
 
-    def starts(self) -> list[dict[str, Any]]:
-        """Return the coordinates of the first trials, which go round the families."""
-        points = []
-        for index, (gamma_share, C_share) in enumerate(_STARTS):
-            shares = {"gamma": gamma_share, "C": C_share}
-            point: dict[str, Any] = {"scaling": self.scalings[index % len(self.scalings)]}
-            for parameter, axis in self.axes.items():
-                point[axis.name] = (
-                    axis.at(shares[parameter])
-                    if parameter in shares
-                    else int(np.clip(_START_DEGREE, axis.low, axis.high))
-                )
-            points += [point | {"kernel": family.name} for family in self.families]
-        return points
+    def sample(self, point: Point) -> Rows:
+        """Return a few hundred rows as the point's transforms leave them, with a blank target.
 
-    def candidate(self, task: Task, number: int, coordinates: dict[str, Any]) -> Candidate:
-        family, scaling = self.family(coordinates["kernel"]), coordinates["scaling"]
-        gamma = degree = None
-        if "gamma" in family.parameters:
-            gamma = coordinates.get("gamma") or _rounded(
-                coordinates["relative_gamma"] / task.typical(family.base, scaling)
+        They set the scales of gamma and C. No model is fitted on them, and no validation label
+        has any say in them.
+        """
+        route = self._toolkit.route(Config(**point))
+        return self._samples.get(route, lambda: self._sample(route))
+
+    def _sample(self, route: Route) -> Rows:
+        dataset = self._task.dataset
+        rows = some_of(np.arange(len(dataset)), _MOST_SCALING_ROWS)
+        # A transform that needs real labels is fitted on the first fold's training rows.
+        if dataset.is_raw:
+            rows = self._task.folds[0].train
+        target = dataset.target.take(rows) if dataset.is_raw else dataset.target.blank(len(rows))
+        fitting = coded_rows(dataset, take_rows(dataset.X, rows), target)
+        X = take_rows(dataset.X, self._sampled_rows)
+        for depth, stage in enumerate(self._toolkit.stages):
+            transform = stage.options[route[depth]]
+            steps: tuple[Step, ...] = self._steps.get(
+                route[: depth + 1],
+                lambda: transform.fit(fitting),  # noqa: B023
             )
-        if "degree" in family.parameters:
-            degree = max(coordinates["degree"], 1 if self.degree else family.min_degree)
-        kernel = Kernel(family, gamma, degree)
-        C = coordinates.get("C")
-        if C is None:
-            diagonal = float(np.abs(kernel.diagonal(task.sample(scaling))).mean())
-            C = _rounded(coordinates["relative_C"] / (diagonal if 0 < diagonal < np.inf else 1))
-        return Candidate(
-            number, Config(family.name, gamma, degree, C, scaling), kernel, coordinates
-        )
+            X = apply_steps(steps, X)
+            # Only the scaling needs all rows, for their extremes.
+            is_before_scaling = stage.parameter is None
+            later = apply_steps(steps, fitting.X) if is_before_scaling else X
+            fitting = Rows(later, dataset.target.blank(later.shape[0]))
+        return Rows(X, dataset.target.blank(X.shape[0]))
 
-    def check_families(self, task: Task) -> None:
-        """Try each family of the user's own on the data, before any trial depends on it."""
-        for point in self.starts():
-            if self.family(point["kernel"]) in FAMILIES:
-                continue
-            name, rows = point["kernel"], task.sample(point["scaling"])
-            try:
-                kernel = self.candidate(task, 0, point).kernel
-                values = kernel(rows, rows)
-                is_valid = np.isfinite(values).all() and kernel.is_positive_semidefinite(rows)
-            except Exception as error:  # A user's formula may raise anything.
-                raise KernelSearchError(f"The formula of {name!r} failed: {error!r}") from error
-            if not is_valid:
-                warn(
-                    f"The kernel {name!r} is not positive semi-definite on this data, "
-                    "so its fits may stop at a poor solution."
-                )
-
-    def warn_if_on_edge(self, winner: Trial) -> None:
-        for parameter, axis in self.axes.items():
-            value = getattr(winner.config, parameter)
-            if value is None or axis.low == axis.high:
-                continue
-            share = axis.share_of(winner.coordinates[axis.name])
-            # No degree is lower than 1.
-            is_low = share <= _EDGE_SHARE and not (parameter == "degree" and axis.low == 1)
-            if is_low or share >= 1 - _EDGE_SHARE:
-                warn(
-                    f"The best {parameter}, {value:.4g}, is at the {'low' if is_low else 'high'} "
-                    f"end of its range. A wider range (--{parameter} LOW:HIGH) may do better."
-                )
+    @cached_property
+    def _sampled_rows(self) -> NDArray[np.intp]:
+        """Wild rows are among them, since they set the scale of a dot product in every fold."""
+        dataset = self._task.dataset
+        rows = sample_rows(np.arange(len(dataset)))
+        return np.r_[rows, np.setdiff1d(wild_rows(dataset), rows)[:_MOST_WILD_ROWS]]
 
 
-def _rounded(value: float) -> float:
-    """Keep four digits, so that a value as it is printed reproduces the trial."""
-    return float(f"{value:.4g}")
+def _opening(axis: Axis, lap: int, place: int) -> Any:
+    """Numbers and the scaling change with each lap, and other choices with each family too."""
+    if isinstance(axis, Span):
+        return axis.openings[lap % len(axis.openings)]
+    turn = lap if axis.name == "scaling" else lap + place
+    return axis.options[turn % len(axis.options)]

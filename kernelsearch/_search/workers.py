@@ -1,26 +1,23 @@
-"""Where folds are computed. Workers only compute: they never see Optuna, MLflow or the disk."""
+"""Where fits are computed. Workers only compute: they never see Optuna, MLflow or the disk."""
 
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol
+from contextvars import copy_context
+from typing import Any, Protocol, TypeVar
 
-import psutil
-from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from kernelsearch._evaluation.aggregate import Candidate
-from kernelsearch._evaluation.evaluator import Evaluator, FoldResult
+from kernelsearch._evaluation.budget import Budget
+from kernelsearch._evaluation.evaluator import Evaluator
 from kernelsearch._evaluation.task import Task
+from kernelsearch._evaluation.toolkit import Toolkit
 
-_MOST_DEFAULT_MEMORY = 8 * 10**9
-
-
-def default_memory() -> int:
-    """Return a quarter of the machine's memory, up to what any supported table can use well."""
-    return min(psutil.virtual_memory().total // 4, _MOST_DEFAULT_MEMORY)
+T = TypeVar("T")
 
 
 class Workers(Protocol):
-    def submit(self, candidate: Candidate, fold: int) -> Future[FoldResult]: ...
+    def submit(self, job: Callable[..., T], *arguments: Any) -> Future[T]:
+        """Start ``job(evaluator, *arguments)``, with the evaluator of the worker that takes it."""
 
     def close(self) -> None:
         """Abandon whatever is still queued or running."""
@@ -29,22 +26,17 @@ class Workers(Protocol):
 class Threads:
     """Threads of this process; the compiled loops release the GIL."""
 
-    def __init__(self, task: Task, *, jobs: int | None = None, memory: int | None = None) -> None:
-        self.n_threads = jobs or cpu_count()
-        self.evaluator = Evaluator(
-            task, memory=memory or default_memory(), n_threads=self.n_threads
-        )
-        self.pool = ThreadPoolExecutor(self.n_threads, thread_name_prefix="kernelsearch")
+    def __init__(self, task: Task, toolkit: Toolkit, budget: Budget) -> None:
+        self.evaluator = Evaluator(task, toolkit, budget)
+        self._pool = ThreadPoolExecutor(budget.n_threads, thread_name_prefix="kernelsearch")
         # BLAS threads on top of ours would only fight over the cores.
         self._blas = threadpool_limits(1, user_api="blas")
 
-    def submit(self, candidate: Candidate, fold: int) -> Future[FoldResult]:
-        config = candidate.config
-        return self.pool.submit(
-            self.evaluator.evaluate, candidate.kernel, config.C, config.scaling, fold
-        )
+    def submit(self, job: Callable[..., T], *arguments: Any) -> Future[T]:
+        # The context says whether messages name flags or parameters.
+        return self._pool.submit(copy_context().run, job, self.evaluator, *arguments)
 
     def close(self) -> None:
         self.evaluator.limits.cancelled[0] = True
-        self.pool.shutdown(wait=False, cancel_futures=True)
+        self._pool.shutdown(wait=False, cancel_futures=True)
         self._blas.restore_original_limits()

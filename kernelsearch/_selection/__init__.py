@@ -1,1 +1,1 @@
-"""From trials to conclusions: the choice, the corrected estimate and the family comparison."""
+"""From trials to conclusions: the choice, its corrected estimate, and the comparisons."""

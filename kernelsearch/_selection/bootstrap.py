@@ -1,50 +1,83 @@
 """Scores of stored out-of-fold outputs under resampling. Nothing is fitted again."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kernelsearch._data.target import Outputs
 from kernelsearch._evaluation.task import Task
 
-_RESAMPLES = 1000
-# These bound the memory, whatever the numbers of rows and trials.
-_RESAMPLES_AT_ONCE, _TRIALS_AT_ONCE = 250, 64
+Counts = NDArray[np.float32]
+
+# These bound the memory and the time, whatever the numbers of rows and trials.
+_CELLS_AT_ONCE, _RESAMPLES_AT_ONCE, _CELLS_IN_ALL = 4_000_000, 250, 20_000_000
+_FEWEST_RESAMPLES = 50
 
 
 class Resampled(NamedTuple):
-    """Scores on the drawn units and on those left out, each of shape (trials, resamples)."""
+    """Scores on the drawn units and on those left out, each of shape (outputs, resamples)."""
 
     in_bag: NDArray[np.float64]
     out_of_bag: NDArray[np.float64]
 
+    def of(self, outputs: Sequence[int] | slice) -> "Resampled":
+        return Resampled(self.in_bag[outputs], self.out_of_bag[outputs])
 
-def resample(task: Task, outputs: Sequence[NDArray[Any]]) -> Resampled:
-    """Draw groups, or else rows, each with its outputs from all repeats."""
-    rng = np.random.default_rng(task.seed)
-    n_units, y = task.units.max() + 1, task.dataset.target.values[task.rows]
 
-    def scores(weights: NDArray[np.float32]) -> NDArray[np.float64]:
-        if task.metric.weighs_classes_equally:
-            _restore_missing_classes(y, weights)
-        starts = range(0, len(outputs), _TRIALS_AT_ONCE)
-        blocks = (np.stack(outputs[start : start + _TRIALS_AT_ONCE]) for start in starts)
-        return np.vstack([task.metric.weighted_scores(y, b, weights, task.fold_of) for b in blocks])
-
+def resample(task: Task, outputs: Sequence[Outputs]) -> Resampled:
+    """Resamples in which some score is undefined, such as an AUC of one class, are left out."""
+    affordable = max(_CELLS_IN_ALL // len(task.rows), _FEWEST_RESAMPLES)
     in_bag, out_of_bag = [], []
-    for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE):
-        draws = rng.integers(n_units, size=(_RESAMPLES_AT_ONCE, n_units), dtype=np.int32)
+    for counts in draw(task, min(task.scorer.n_resamples, affordable)):
+        in_bag.append(scores_under(task, outputs, counts))
+        out_of_bag.append(scores_under(task, outputs, left_out(counts)))
+    both = np.array([np.hstack(in_bag), np.hstack(out_of_bag)], float)
+    is_defined = np.isfinite(both).all(axis=(0, 1))
+    if not is_defined.any():  # The rows are too few to leave any out.
+        overall = np.array([[task.overall_score(one)] for one in outputs])
+        return Resampled(overall, overall)
+    return Resampled(*both[:, :, is_defined])
+
+
+def draw(task: Task, n_resamples: int) -> Iterator[Counts]:
+    """Yield how often each resample holds each out-of-fold output, a few resamples at a time.
+
+    Whole units are drawn, each with its outputs from all repeats.
+    """
+    rng, n_units = np.random.default_rng(task.seed), task.units.max() + 1
+    at_once = int(np.clip(_CELLS_AT_ONCE // len(task.rows), 1, _RESAMPLES_AT_ONCE))
+    for start in range(0, n_resamples, at_once):
+        size = (min(at_once, n_resamples - start), n_units)
+        draws = rng.integers(n_units, size=size, dtype=np.int32)
         counts = np.array([np.bincount(row, minlength=n_units) for row in draws], np.float32)
         # With very few units, a resample can hold them all and leave nothing to score.
-        weights = counts[counts.min(axis=1) == 0].T[task.units]
-        out_of_bag.append(scores((weights == 0).astype(np.float32)))
-        in_bag.append(scores(weights))
-    return Resampled(np.hstack(in_bag).astype(float), np.hstack(out_of_bag).astype(float))
+        yield counts[counts.min(axis=1) == 0].T[task.units]
 
 
-def _restore_missing_classes(y: NDArray[np.intp], weights: NDArray[np.float32]) -> None:
+def left_out(counts: Counts) -> Counts:
+    return (counts == 0).astype(np.float32)
+
+
+def scores_under(task: Task, outputs: Sequence[Outputs], counts: Counts) -> NDArray[np.float64]:
+    """Return the score of each of ``outputs`` under each column of ``counts``."""
+    if not counts.size:
+        return np.empty((len(outputs), 0))
+    if task.scorer.balance:
+        counts = _with_missing_classes(task.truth.values, counts)
+    model_of = np.zeros_like(task.fold_of) if task.is_pooled else task.fold_of
+    step = max(1, _CELLS_AT_ONCE // len(task.rows))
+    blocks = (outputs[start : start + step] for start in range(0, len(outputs), step))
+    scores = np.vstack([task.scorer.resampled(task.truth, b, counts, model_of) for b in blocks])
+    if task.truth.weights is not None:
+        scores[:, task.truth.weights @ counts == 0] = np.nan
+    return scores
+
+
+def _with_missing_classes(y: NDArray[np.intp], counts: Counts) -> Counts:
     """Score a class that a resample missed on all its rows, or the mean would leave it out."""
-    mean_weight = weights.mean()
+    counts, mean_count = counts.copy(), counts.mean()
     for label in np.unique(y):
-        weights[np.ix_(y == label, ~weights[y == label].any(axis=0))] = mean_weight
+        counts[np.ix_(y == label, ~counts[y == label].any(axis=0))] = mean_count
+    return counts

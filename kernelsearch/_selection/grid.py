@@ -16,9 +16,9 @@ class GammaTable(NamedTuple):
 
 def gamma_table(trials: Sequence[Trial]) -> GammaTable:
     """A family without a gamma has the same trial in every row."""
-    kernels = list(dict.fromkeys(trial.config.kernel for trial in trials))
-    gammas: list[float | None] = [*sorted({t.config.gamma for t in trials if t.config.gamma})]
-    best = {(trial.config.kernel, trial.config.gamma): trial for trial in reversed(rank(trials))}
+    kernels = list(dict.fromkeys(trial.family for trial in trials))
+    gammas: list[float | None] = [*sorted({t.config["gamma"] for t in trials if t.config["gamma"]})]
+    best = {(trial.family, trial.config["gamma"]): trial for trial in reversed(rank(trials))}
     rows = {
         gamma: {kernel: best.get((kernel, gamma), best.get((kernel, None))) for kernel in kernels}
         for gamma in gammas or [None]

@@ -1,25 +1,41 @@
 """All that a search's trials allow us to conclude."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._errors import KernelSearchError, warn
-from kernelsearch._evaluation.metrics import predicted_classes
+from kernelsearch._data.target import Classes, Outputs
 from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.trial import Trial
 from kernelsearch._kernels.builtin import BASELINE
-from kernelsearch._selection.bootstrap import Resampled, resample
-from kernelsearch._selection.comparison import FamilyResult, Gap, compare
-from kernelsearch._selection.estimate import Estimate, corrected_estimate
-from kernelsearch._selection.ranking import choose, count_states, rank
+from kernelsearch._selection.bootstrap import resample
+from kernelsearch._selection.choice import Choice, Pool, Rule
+from kernelsearch._selection.comparison import (
+    BaselineResult,
+    FamilyResult,
+    Gap,
+    compare_families,
+    comparisons_among,
+    paired_gap,
+)
+from kernelsearch._selection.estimate import (
+    Estimate,
+    held_out_choice,
+    replayed_optimism,
+    with_interval,
+)
+from kernelsearch._selection.ranking import choose, count_states, require_ranked
 
-_CAUSES_SHOWN = 5
+
+class Scored(NamedTuple):
+    """Some trials, and the task on whose folds they were scored."""
+
+    task: Task
+    trials: Sequence[Trial]
 
 
 @dataclass(frozen=True)
@@ -32,16 +48,40 @@ class TestScore:
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """``trials`` are all of them by number, and ``ranked`` the complete ones, best first."""
+    """Scores follow scikit-learn's signs. ``task.scorer`` formats them for people.
+
+    Attributes
+    ----------
+    task : Task
+        The folds on which the choice, the estimate and the baselines were scored.
+    tuning : Task
+        The folds of ``trials`` and ``families``. It is ``task``, unless the model has cells.
+    trials, ranked : list of Trial
+        All of them by number, and the complete ones best first.
+    trivial_gap : Gap
+        The score of always answering with the majority class or the mean, minus the best trial's.
+    baselines : list of BaselineResult
+    preset : str
+    importance : dict
+        The score lost when each source column is shuffled, largest first. Empty if not measured.
+    warnings : tuple of str
+    """
 
     task: Task
+    tuning: Task
     trials: list[Trial]
     ranked: list[Trial]
-    select: str
+    rule: Rule
+    choice: Choice
     estimate: Estimate
     families: list[FamilyResult]
-    majority_gap: Gap
+    trivial_gap: Gap
+    baselines: list[BaselineResult]
+    _: KW_ONLY
+    preset: str = "classic"
     test: TestScore | None = None
+    importance: dict[str, float] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
 
     @property
     def best(self) -> Trial:
@@ -52,13 +92,22 @@ class Verdict:
         return choose(self.ranked, "smoothest")
 
     @property
-    def chosen(self) -> Trial:
-        """The trial that becomes the model."""
-        return choose(self.ranked, self.select)
+    def members(self) -> list[Trial]:
+        """The trials that the model is made of, heaviest first, as the search scored them."""
+        by_number = {trial.number: trial for trial in self.trials}
+        return [by_number[member.number] for member in self.choice.trials]
 
     @property
-    def majority_score(self) -> float:
-        return fmean(self.task.majority_scores)
+    def has_cells(self) -> bool:
+        return self.tuning is not self.task
+
+    @cached_property
+    def tuned_score(self) -> float:
+        """The model's score on the folds that chose it."""
+        if not self.rule.needs_scores:
+            return self.choice.trials[0].cv_score
+        outputs = self.choice.outputs
+        return self.task.cv_score(self.task.fold_scores(outputs), outputs)
 
     @property
     def linear(self) -> FamilyResult | None:
@@ -69,49 +118,90 @@ class Verdict:
         return count_states(self.trials)
 
     @cached_property
-    def confusion(self) -> NDArray[np.intp]:
-        """The chosen trial's out-of-fold counts: true classes down, predicted ones across."""
-        task, n_classes = self.task, len(self.task.dataset.target.classes)
-        predicted = predicted_classes(task.metric, self.chosen.outputs)
-        cells = task.dataset.target.values[task.rows] * n_classes + predicted
-        return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+    def confusion(self) -> NDArray[np.float64]:
+        """The model's out-of-fold weight of rows: true classes down, predicted ones across."""
+        truth = self.task.truth
+        assert isinstance(truth, Classes)
+        n_classes = len(truth.classes)
+        cells = truth.values * n_classes + self.choice.outputs.predictions
+        return np.bincount(cells, truth.weights, n_classes**2).reshape(n_classes, n_classes)
 
     @property
     def recall(self) -> dict[str, float]:
-        shares = self.confusion.diagonal() / np.maximum(self.confusion.sum(axis=1), 1)
-        return dict(zip(self.task.dataset.target.classes, shares.tolist(), strict=True))
+        """Each class's share that was found. Empty in regression."""
+        return self._shares_right(axis=1)
+
+    @property
+    def precision(self) -> dict[str, float]:
+        """The share of the predictions of each class that were right. Empty in regression."""
+        return self._shares_right(axis=0)
+
+    def _shares_right(self, axis: int) -> dict[str, float]:
+        if not isinstance(self.task.truth, Classes):
+            return {}
+        totals = self.confusion.sum(axis=axis)
+        shares = self.confusion.diagonal() / np.where(totals > 0, totals, 1)
+        return dict(zip(self.task.truth.classes, shares.tolist(), strict=True))
 
 
-def judge(task: Task, trials: Iterable[Trial], select: str = "best") -> Verdict:
-    trials = sorted(trials, key=lambda trial: trial.number)
+def judge(
+    search: Scored, rule: Rule, baselines: Sequence[Trial] = (), finalists: Scored | None = None
+) -> Verdict:
+    """Choose the model, estimate its score, and compare it with all else that was scored.
+
+    ``finalists`` are some of the trials, scored again as models of cells. The model is then chosen
+    among them, and ``baselines`` share their folds.
+    """
+    trials = sorted(search.trials, key=lambda trial: trial.number)
     ranked = require_ranked(trials)
-    outputs = [trial.outputs for trial in ranked]
-    in_bag, out_of_bag = resample(task, [*outputs, np.concatenate(task.majority_outputs)])
-    estimate = corrected_estimate(task, ranked, Resampled(in_bag[:-1], out_of_bag[:-1]), select)
-    families, majority = compare(task, trials, ranked, in_bag)
-    # The winner was picked from many trials and the baseline from none, so luck favours the one.
-    optimism = max(ranked[0].cv_score - estimate.score, 0)
-    majority = replace(majority, high=round(majority.high + optimism, 6))
-    return Verdict(task, trials, ranked, select, estimate, families, majority)
+    task, contenders = search.task, ranked
+    if finalists:
+        # Their new rows had no say in any of them.
+        task = finalists.task
+        contenders = require_ranked([replace(t, origin="grid") for t in finalists.trials])
+    pool = Pool(task, contenders, rule)
+    choice = pool.choose()
+    rivals = {t.family: _as_model(task, t, rule) for t in baselines if t.state == "complete"}
+
+    others = [choice.outputs, task.trivial_outputs, *rivals.values()]
+    everything = resample(task, [*(trial.out_of_fold for trial in contenders), *others])
+    scores = everything.of(slice(len(contenders)))
+    of_model, of_trivial, *of_rivals = everything.in_bag[len(contenders) :]
+
+    held_out = held_out_choice(contenders, scores, rule.select)
+    # Correcting an optimistic score cannot raise it.
+    single = task.overall_score(choose(contenders, rule.select).out_of_fold)
+    score = min(held_out.mean(), single)
+    if rule.needs_scores:
+        optimism = 0.0 if rule.select == "ensemble" else single - score
+        optimism += replayed_optimism(task, pool, choice, contenders, scores)
+        score = task.overall_score(choice.outputs) - optimism
+        held_out = everything.out_of_bag[len(contenders)]
+    estimate = with_interval(task, score, held_out, "bbc_cv")
+
+    tuned = resample(search.task, [t.out_of_fold for t in ranked]) if finalists else scores
+    families = compare_families(search.task, trials, ranked, tuned.in_bag)
+    trivial = paired_gap(
+        task,
+        task.trivial_score - contenders[0].cv_score,
+        of_trivial - scores.in_bag[0],
+        comparisons_among(len(families)),
+    )
+    # The winner was picked from many trials and the trivial answer from none, so luck favours it.
+    luck = max(contenders[0].cv_score - estimate.score, 0)
+    trivial = replace(trivial, high=min(trivial.high + luck, np.ptp(task.scorer.bounds).item()))
+    compared = []
+    for (name, outputs), samples in zip(rivals.items(), of_rivals, strict=True):
+        theirs = task.overall_score(outputs)
+        gap = paired_gap(task, theirs - estimate.score, samples - of_model, len(rivals))
+        compared.append(BaselineResult(name, theirs, gap))
+    return Verdict(
+        task, search.task, trials, ranked, rule, choice, estimate, families, trivial, compared
+    )
 
 
-def require_ranked(trials: list[Trial]) -> list[Trial]:
-    """Return ``rank(trials)``, or say why there is nothing to rank."""
-    if ranked := rank(trials):
-        return ranked
-    if not any(trial.error for trial in trials):
-        raise KernelSearchError("No trial has finished yet. Run the search for longer.")
-    raise KernelSearchError("\n".join(["Every trial failed:", *failure_causes(trials)]))
-
-
-def warn_of_failures(trials: Iterable[Trial]) -> None:
-    if causes := failure_causes(trials):
-        warn("\n".join(["Some trials failed:", *causes]))
-
-
-def failure_causes(trials: Iterable[Trial]) -> list[str]:
-    causes = Counter((trial.config.kernel, trial.error) for trial in trials if trial.error)
-    return [
-        f"{count} × {kernel}: {error}"
-        for (kernel, error), count in causes.most_common(_CAUSES_SHOWN)
-    ]
+def _as_model(task: Task, baseline: Trial, rule: Rule) -> Outputs:
+    """A baseline gets the same kind of threshold as the model, or their labels would not compare."""
+    if rule.threshold is None or task.scorer.needs in ("scores", "probabilities"):
+        return baseline.out_of_fold
+    return Pool(task, [baseline], Rule("best", rule.threshold)).choose().outputs

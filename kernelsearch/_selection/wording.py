@@ -1,8 +1,14 @@
-"""The verdict in plain sentences, for the terminal, the report and MLflow."""
+"""The verdict in plain sentences, for the terminal, the report, notebooks and MLflow."""
 
 from collections.abc import Sequence
 
-from kernelsearch._evaluation.metrics import format_difference, format_score
+import numpy as np
+
+from kernelsearch._data.target import Classes
+from kernelsearch._errors import option
+from kernelsearch._learners.baselines import BASELINE_TITLES
+from kernelsearch._scorers.contract import Scorer
+from kernelsearch._selection.comparison import Gap
 from kernelsearch._selection.estimate import LEVEL, METHOD_TITLES
 from kernelsearch._selection.verdict import Verdict
 
@@ -12,23 +18,46 @@ _CLASSES_NAMED = 5
 _FEW_TRIALS = 5
 
 
-def headline(verdict: Verdict) -> str:
-    metric, estimate = verdict.task.metric, verdict.estimate
-    score, low, high = (
-        format_score(metric, value) for value in (estimate.score, estimate.low, estimate.high)
+def all_sentences(verdict: Verdict) -> list[str]:
+    """Return the whole verdict, in the order in which it is read."""
+    return [*filter(None, [beaten(verdict)]), headline(verdict), *sentences(verdict)]
+
+
+def beaten(verdict: Verdict) -> str | None:
+    """Return the sentence that comes first if a baseline is clearly better than the model."""
+    better = [baseline for baseline in verdict.baselines if baseline.gap.is_better]
+    if not better:
+        return None
+    scorer, best = verdict.task.scorer, max(better, key=lambda baseline: baseline.score)
+    advice = "" if verdict.preset == "best" else f" Try {option('preset', 'best')}."
+    return (
+        f"{BASELINE_TITLES[best.name].capitalize()}, untuned, is clearly better than this model: "
+        f"{scorer.format(best.score)}, ahead by {scorer.format_loss(best.gap.difference)}.{advice}"
     )
-    return f"Expected {metric.name} on new data: {score} ({LEVEL:.0%} interval {low} to {high})."
+
+
+def headline(verdict: Verdict) -> str:
+    scorer, estimate = verdict.task.scorer, verdict.estimate
+    low, high = map(scorer.format, sorted((estimate.low, estimate.high), key=scorer.shown))
+    return (
+        f"Expected {scorer.name} on new data: {scorer.format(estimate.score)} "
+        f"({LEVEL:.0%} interval {low} to {high})."
+    )
 
 
 def sentences(verdict: Verdict) -> list[str]:
     """Return what follows the headline."""
     parts = (
         _on_score,
+        _on_cells,
         _on_test,
-        _on_majority,
+        _on_threshold,
+        _on_trivial,
+        _on_baselines,
         _on_families,
         _on_linear,
         _on_budget,
+        on_small_gamma,
         _on_bend,
         _on_recall,
     )
@@ -36,29 +65,81 @@ def sentences(verdict: Verdict) -> list[str]:
 
 
 def _on_score(verdict: Verdict) -> str:
-    method = METHOD_TITLES[verdict.estimate.method]
-    tuned = format_score(verdict.task.metric, verdict.chosen.cv_score)
+    scorer, method = verdict.task.scorer, METHOD_TITLES[verdict.estimate.method]
+    tuned = scorer.format(verdict.tuned_score)
+    report = f"Report that figure, from {method}"
     if verdict.task.has_distorted_folds:
-        flaw = "is distorted: some folds lack a class"
-    elif len(verdict.ranked) == 1:
+        return f"{report}. The tuned score, {tuned}, is distorted: some folds lack a class."
+    if (
+        len(verdict.ranked) == 1
+        and verdict.estimate.method == "bbc_cv"
+        and not verdict.rule.threshold
+    ):
         return f"Only one configuration was scored, at {tuned}, so there was no choice to correct."
-    else:
-        flaw = "is optimistic: the same rows chose the model"
-    return f"Report that figure, from {method}. The tuned score, {tuned}, {flaw}."
+    if tuned == scorer.format(verdict.estimate.score):
+        return f"{report}. The tuned score is the same."
+    if verdict.tuned_score < verdict.estimate.score:
+        return f"{report}. The tuned score, {tuned}, came out worse, as it can by chance."
+    return f"{report}. The tuned score, {tuned}, is optimistic: the same rows chose the model."
+
+
+def _on_cells(verdict: Verdict) -> str | None:
+    if not verdict.has_cells:
+        return None
+    return (
+        f"The estimate rests on {len(verdict.task.rows):,} held-out rows from all cells. The trials "
+        f"were scored on {len(verdict.tuning.rows):,} other rows, in a few cells."
+    )
 
 
 def _on_test(verdict: Verdict) -> str | None:
     if verdict.test is None:
         return None
-    score = format_score(verdict.task.metric, verdict.test.score)
+    score = verdict.task.scorer.format(verdict.test.score)
     return f"On the {verdict.test.rows:,} test rows, which chose nothing, the model scores {score}."
 
 
-def _on_majority(verdict: Verdict) -> str | None:
-    if verdict.majority_gap.is_worse:
+def _on_threshold(verdict: Verdict) -> str | None:
+    target = verdict.task.dataset.target
+    if verdict.choice.threshold is None or not isinstance(target, Classes):
         return None
-    baseline = format_score(verdict.task.metric, verdict.majority_score)
-    return f"No model is clearly better than always answering with the majority class ({baseline})."
+    label = target.classes[target.positive]
+    return (
+        f"The model says {label!r} from a probability of {verdict.choice.threshold:.3g}: out of "
+        f"fold, its recall is {verdict.recall[label]:.0%} and its precision "
+        f"{verdict.precision[label]:.0%}."
+    )
+
+
+def unmet_threshold(verdict: Verdict) -> str | None:
+    """Return a warning if no threshold gives the precision that was asked for."""
+    threshold, target = verdict.rule.threshold, verdict.task.dataset.target
+    if threshold is None or threshold.goal != "precision" or not isinstance(target, Classes):
+        return None
+    reached = verdict.precision[target.classes[target.positive]]
+    if reached >= threshold.level - 1e-9:
+        return None
+    return f"No threshold gives a precision of {threshold.level:.0%}. The highest is {reached:.0%}."
+
+
+def _on_trivial(verdict: Verdict) -> str | None:
+    if verdict.trivial_gap.is_worse:
+        return None
+    task = verdict.task
+    return (
+        f"No model is clearly better than always answering with the "
+        f"{task.dataset.target.trivial_name} ({task.scorer.format(task.trivial_score)})."
+    )
+
+
+def _on_baselines(verdict: Verdict) -> str | None:
+    if not verdict.baselines or beaten(verdict):
+        return None
+    best = max(verdict.baselines, key=lambda baseline: baseline.score)
+    title, score = BASELINE_TITLES[best.name], verdict.task.scorer.format(best.score)
+    if all(baseline.gap.is_worse for baseline in verdict.baselines):
+        return f"The model is clearly better than every untuned baseline; the best is {title}, {score}."
+    return f"No untuned baseline is clearly better than the model; the best is {title}, {score}."
 
 
 def _on_families(verdict: Verdict) -> str | None:
@@ -68,8 +149,8 @@ def _on_families(verdict: Verdict) -> str | None:
     tied = [family.name for family in others if not family.gap.is_worse]
     if not tied:
         return f"The {winner.name} kernel is clearly better than every other family searched."
-    rivals = "any other family" if len(tied) == len(others) > 1 else _listed(tied, "or")
-    return f"The {winner.name} kernel scored highest, but not clearly higher than {rivals}."
+    rivals = "any other family" if len(tied) == len(others) > 1 else listed(tied, "or")
+    return f"The {winner.name} kernel scored best, but not clearly better than {rivals}."
 
 
 def _on_linear(verdict: Verdict) -> str | None:
@@ -78,42 +159,67 @@ def _on_linear(verdict: Verdict) -> str | None:
         return None
     if not linear.gap.is_worse:
         return "There is no evidence that any kernel beats a linear model here."
-    shortfall = format_difference(verdict.task.metric, -linear.gap.difference)
-    return f"A linear model is worse, by {shortfall}."
+    return f"A linear model is worse, by {verdict.task.scorer.format_loss(-linear.gap.difference)}."
 
 
 def _on_budget(verdict: Verdict) -> str | None:
     behind = [family for family in verdict.families if family.gap.is_worse]
     # Without a gamma there is little to tune.
-    hasty = [f.name for f in behind if f.best.config.gamma and f.n_trials < _FEW_TRIALS]
+    hasty = [f.name for f in behind if f.best.config.get("gamma") and f.n_trials < _FEW_TRIALS]
     if not hasty:
         return None
-    return f"With fewer than {_FEW_TRIALS} trials, {_listed(hasty, 'and')} may only lack tuning."
+    return f"With fewer than {_FEW_TRIALS} trials, {listed(hasty, 'and')} may only lack tuning."
 
 
-def _on_bend(verdict: Verdict) -> str:
+def on_small_gamma(verdict: Verdict) -> str | None:
+    """Say whether a small gamma gave a smooth function, and what it cost."""
+    if all(trial.relative_gamma is None for trial in verdict.trials):
+        return None
+    tuned = [family.small_gamma for family in verdict.families if family.small_gamma]
+    if not tuned:
+        return "Too few trials had a small γ to say what it gives, or what it costs."
+    small = max(tuned, key=lambda result: (result.is_smooth, result.trial.cv_score))
+    shape = "boundary" if isinstance(verdict.task.dataset.target, Classes) else "function"
+    outcome = "gave a smooth" if small.is_smooth else "gave no smooth and useful"
+    found = f"A small γ {outcome} {shape} ({small.trial.family}, bend {small.trial.bend or 0:.2f})"
+    if small.trial.cv_score >= verdict.best.cv_score - 1e-12:
+        return f"{found}, at no cost: no trial scored better."
+    return f"{found}, at a cost of {_cost(verdict.task.scorer, small.gap_to_best)} against the best trial."
+
+
+def _on_bend(verdict: Verdict) -> str | None:
     best, smoothest = verdict.best, verdict.smoothest
+    if verdict.rule.select != "smoothest" or best.bend is None:
+        return None
     if smoothest is best:
         return f"No trial within one standard error of the best bends less ({best.bend:.2f})."
-    cost = format_difference(verdict.task.metric, best.cv_score - smoothest.cv_score)
+    cost = verdict.task.scorer.format_loss(best.cv_score - smoothest.cv_score)
     return (
-        f"The smoothest choice, {smoothest.config.kernel}, bends {smoothest.bend:.2f} against the "
+        f"The smoothest choice, {smoothest.family}, bends {smoothest.bend:.2f} against the "
         f"best one's {best.bend:.2f}, and gives up {cost}."
     )
 
 
 def _on_recall(verdict: Verdict) -> str | None:
+    if not verdict.recall:
+        return None
+    was_scored = np.asarray(verdict.confusion.sum(axis=1) > 0)
     poor = [
         f"{label!r} ({share:.0%})"
-        for label, share in verdict.recall.items()
-        if share < _POOR_RECALL
+        for (label, share), is_scored in zip(verdict.recall.items(), was_scored, strict=True)
+        if is_scored and share < _POOR_RECALL
     ]
     if len(poor) > _CLASSES_NAMED:
         poor[_CLASSES_NAMED:] = [f"{len(poor) - _CLASSES_NAMED} more"]
-    return f"Recall is poor for class {_listed(poor, 'and')}." if poor else None
+    return f"Recall is poor for class {listed(poor, 'and')}." if poor else None
 
 
-def _listed(names: Sequence[str], conjunction: str) -> str:
+def _cost(scorer: Scorer, gap: Gap) -> str:
+    low, high = (scorer.format_loss(-end).removesuffix(" points") for end in (gap.high, gap.low))
+    return f"{scorer.format_loss(-gap.difference)} ({LEVEL:.0%} interval {low} to {high})"
+
+
+def listed(names: Sequence[str], conjunction: str) -> str:
     return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if names[1:] else names[0]
 
 

@@ -5,15 +5,17 @@ import json
 import re
 import time
 from collections.abc import Mapping
+from math import isnan
 from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 from mlflow.utils.mlflow_tags import MLFLOW_DATASET_CONTEXT, MLFLOW_RUN_NAME, MLFLOW_RUN_NOTE
 
 from kernelsearch._evaluation.trial import Trial
-from kernelsearch._files import FORMAT
-from kernelsearch._record.folder import Header
+from kernelsearch._record.header import Header
 
+# The format of the runs and their keys.
+FORMAT = 1
 FORMAT_TAG = "kernelsearch.format"
 STUDY_TAG = "kernelsearch.study"
 TRIAL_TAG = "kernelsearch.trial"
@@ -97,25 +99,25 @@ def trial_tags(trial: Trial) -> dict[str, str]:
 
 
 def trial_params(trial: Trial, header: Header) -> list[Param]:
-    return _params(_config(trial) | {"metric": header.settings.metric})
+    return _params({**trial.config, "metric": header.settings.metric})
 
 
-def trial_metrics(trial: Trial, timestamp: int) -> list[Metric]:
+def trial_metrics(trial: Trial, header: Header, timestamp: int) -> list[Metric]:
     """The config's numbers are metrics too, because MLflow compares parameters as text.
 
     A pruned trial has no ``cv_score``: the mean of a few easy folds could top the list.
     """
-    values = _config(trial) | trial.diagnostics
+    values = {**trial.config, **trial.diagnostics}
     if trial.state == "complete":
-        values |= {"cv_score": trial.cv_score, "cv_std": trial.cv_std}
+        values |= {"cv_score": header.sign * trial.cv_score, "cv_std": trial.cv_std}
     return [
         *_metrics(values, timestamp, step=0),
-        *(Metric("fold_score", x, timestamp, fold) for fold, x in enumerate(trial.fold_scores)),
+        *(
+            Metric("fold_score", header.sign * score, timestamp, fold)
+            for fold, score in enumerate(trial.fold_scores)
+            if not isnan(score)
+        ),
     ]
-
-
-def _config(trial: Trial) -> dict[str, Any]:
-    return vars(trial.config)
 
 
 def _metrics(values: Mapping[str, Any], timestamp: int, step: int) -> list[Metric]:

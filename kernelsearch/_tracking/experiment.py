@@ -10,9 +10,9 @@ from mlflow.environment_variables import MLFLOW_EXPERIMENT_ID, MLFLOW_EXPERIMENT
 from mlflow.exceptions import MlflowException
 
 from kernelsearch._errors import KernelSearchError
-from kernelsearch._files import FORMAT, write_text
+from kernelsearch._files import write_text
 from kernelsearch._record.folder import StudyFolder
-from kernelsearch._tracking.entries import FORMAT_TAG
+from kernelsearch._tracking.entries import FORMAT, FORMAT_TAG
 
 # The variables that chose a study's experiment may be gone when it is next run or looked at.
 _MEMORY_FILE = ".mlflow-experiment"

@@ -17,6 +17,7 @@ from mlflow.types import ColSpec, Schema
 
 from kernelsearch._errors import notify
 from kernelsearch._files import read_archive
+from kernelsearch._record import formats
 from kernelsearch._tracking.bundle import write_bundle
 from kernelsearch._tracking.entries import plain_name
 from kernelsearch._tracking.experiment import unless_it_exists
@@ -62,7 +63,7 @@ class ModelLogger:
             return model.model_uri
 
     def _store(self, file: Path) -> LoggedModel:
-        header, arrays = read_archive(file)
+        header, arrays = read_archive(file, formats.MODEL)
         digest = hashlib.sha256(json.dumps(header).encode())
         for array in arrays.values():
             digest.update(array.tobytes())

@@ -22,7 +22,7 @@ _USUAL_PORTS = range(5000, 5100)
 
 
 def prepare_leaderboard(
-    folder: StudyFolder, address: Address, experiment: str | None = None, *, ascending: bool = False
+    folder: StudyFolder, address: Address, experiment: str | None = None
 ) -> Leaderboard:
     """Bring MLflow up to date, and store a view of the study's trials in it."""
     header = folder.read_header()
@@ -33,7 +33,7 @@ def prepare_leaderboard(
         with suppress(Timeout), writer_lock(folder, address).acquire(blocking=False):
             _catch_up(StudyView(client, folder, experiment_id), folder)
         label = study_label(folder.name, header)
-        leaderboard = Leaderboard(experiment_id, header.id, label, ascending)
+        leaderboard = Leaderboard(experiment_id, header.id, label, ascending=header.sign < 0)
         leaderboard.share(client)
         return leaderboard
     except Exception as error:

@@ -31,6 +31,7 @@ class StudyView:
         self._client, self._folder, self._header = client, folder, folder.read_header()
         self._experiment_id = experiment_id
         self._offset = 0
+        self._seen: set[int] = set()
         self._found = self._find_runs()
         parent = self._found.pop(None, None)
         self.had_ended = parent is not None and parent.info.status != "RUNNING"
@@ -47,8 +48,11 @@ class StudyView:
 
     def log_new_trials(self) -> Iterator[Trial]:
         """Log the journal's new trials, and yield each one that MLflow lacked."""
-        trials, self._offset = self._folder.journal.read_from(self._offset)
+        trials, self._offset = self._folder.journal().read_from(self._offset, with_outputs=False)
         for trial in trials:
+            if trial.number in self._seen:  # It has a second line.
+                continue
+            self._seen.add(trial.number)
             run = self._found.pop(trial.number, None)
             if run:
                 self._refresh(trial, run)
@@ -102,7 +106,7 @@ class StudyView:
 
     def _refresh(self, trial: Trial, run: Run) -> None:
         """Follow a new parent or a renamed study, and add the keys that older versions lacked."""
-        metrics = entries.trial_metrics(trial, _end_time(trial, run))
+        metrics = entries.trial_metrics(trial, self._header, _end_time(trial, run))
         missing = [metric for metric in metrics if metric.key not in run.data.metrics]
         changed = _changed_tags(run, self._trial_tags(trial))
         if missing or changed:
@@ -114,7 +118,7 @@ class StudyView:
         end = _end_time(trial, run)
         self._client.log_batch(
             run.info.run_id,
-            entries.trial_metrics(trial, end),
+            entries.trial_metrics(trial, self._header, end),
             entries.trial_params(trial, self._header),
         )
         status = "FAILED" if trial.state == "failed" else "FINISHED"

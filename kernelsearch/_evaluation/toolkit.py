@@ -1,0 +1,30 @@
+"""What a search can choose among."""
+
+from dataclasses import dataclass
+
+from kernelsearch._learners.config import Config
+from kernelsearch._learners.contract import Learner
+from kernelsearch._learners.lookup import IMPLIED_LEARNER
+from kernelsearch._transforms.contract import Stage
+
+# The name of one option of each stage, in their order.
+Route = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    """Rows pass through one option of each of the ``stages``, and then to one of the ``learners``.
+
+    Without ``is_diagnosed``, fits are scored and nothing else is measured.
+    """
+
+    stages: tuple[Stage, ...]
+    learners: tuple[Learner, ...]
+    is_diagnosed: bool = True
+
+    def learner(self, config: Config) -> Learner:
+        name = config.get("learner", IMPLIED_LEARNER)
+        return next(learner for learner in self.learners if learner.name == name)
+
+    def route(self, config: Config) -> Route:
+        return tuple(stage.choice(config) for stage in self.stages)

@@ -1,0 +1,1 @@
+"""What is fitted on features: kernel machines and baselines. ``lookup.py`` lists the former."""

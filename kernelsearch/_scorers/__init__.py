@@ -1,0 +1,1 @@
+"""The metrics. To add one, write it beside those of its kind, and list it in ``lookup.py``."""

@@ -1,0 +1,111 @@
+"""Optuna's tree-structured Parzen estimator, over ranges that may grow.
+
+Its study lives in memory and is rebuilt from the recorded trials on resuming, so no stored format
+belongs to Optuna and no trial can be left running.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from optuna.trial import TrialState
+
+from kernelsearch._evaluation.trial import Trial
+from kernelsearch._learners.config import Axis, Choice, Point, Span
+
+# A best trial within this share of its range's end presses on it, and the end moves by the factor.
+_PRESSING_SHARE, _GROWTH = 0.08, 10.0
+
+
+class Sampler:
+    """``axes`` are the ranges as they are now."""
+
+    def __init__(self, axes: Mapping[str, Axis], seed: int) -> None:
+        self.axes, self._seed = dict(axes), seed
+        self._widest = {name: distribution(_at_full_reach(axis)) for name, axis in axes.items()}
+        with quiet_optuna():
+            self._study = optuna.create_study(
+                direction="maximize", sampler=optuna.samplers.RandomSampler()
+            )
+
+    def propose(self, number: int) -> Point:
+        """Return a promising point. It depends on ``number`` and the trials told, nothing else."""
+        # A sampler's state is not recorded, so each proposal has a seed of its own.
+        seed = int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0])
+        tpe = optuna.samplers.TPESampler(seed=seed, constant_liar=False)
+        # Asked through the study, TPE would stop modelling a parameter whose range has grown.
+        placeholder = self._study.tell(self._study.ask(), state=TrialState.FAIL)
+        ranges = {name: distribution(axis) for name, axis in self.axes.items()}
+        free = {name: values for name, values in ranges.items() if not values.single()}
+        point = tpe.sample_relative(self._study, placeholder, free)
+        # Those with one value, and all of them until TPE has trials enough, are drawn at random.
+        random = optuna.samplers.RandomSampler(seed)
+        for name in sorted(ranges.keys() - point.keys()):
+            point[name] = random.sample_independent(self._study, placeholder, name, ranges[name])
+        return {name: self.within_reach(name, point[name]) for name in ranges}
+
+    def tell(self, trial: Trial, value: float | None) -> None:
+        """``value`` is None unless the trial is complete."""
+        # TPE cannot see failed trials and would keep returning to them. It avoids pruned ones.
+        scores = trial.fold_scores if value is None else ()
+        self._study.add_trial(
+            optuna.trial.create_trial(
+                state=TrialState.PRUNED if value is None else TrialState.COMPLETE,
+                value=value,
+                params={
+                    name: self.within_reach(name, trial.coordinates[name]) for name in self.axes
+                },
+                distributions=self._widest,
+                intermediate_values={len(scores): fmean(scores)} if scores else None,
+            )
+        )
+
+    def make_room_around(self, best: Trial) -> None:
+        """Extend each default range on whose end the best trial presses."""
+        for name, axis in self.axes.items():
+            if isinstance(axis, Span) and axis.reach and best.config.get(axis.parameter):
+                value = best.coordinates[name]
+                if axis.share_of(value) >= 1 - _PRESSING_SHARE:
+                    self.axes[name] = replace(axis, high=axis.within_reach(value * _GROWTH))
+                elif axis.share_of(value) <= _PRESSING_SHARE:
+                    self.axes[name] = replace(axis, low=axis.within_reach(value / _GROWTH))
+
+    def within_reach(self, name: str, value: object) -> object:
+        axis = self.axes[name]
+        if isinstance(axis, Choice):
+            return value
+        assert isinstance(value, int | float)
+        return int(axis.within_reach(value)) if axis.is_whole else float(axis.within_reach(value))
+
+
+def distribution(axis: Axis) -> BaseDistribution:
+    if isinstance(axis, Choice):
+        return CategoricalDistribution(axis.options)
+    if axis.is_whole:
+        return IntDistribution(int(axis.low), int(axis.high))
+    return FloatDistribution(axis.low, axis.high, log=True)
+
+
+def _at_full_reach(axis: Axis) -> Axis:
+    if isinstance(axis, Span) and axis.reach:
+        return replace(axis, low=axis.reach[0], high=axis.reach[1])
+    return axis
+
+
+@contextmanager
+def quiet_optuna() -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)

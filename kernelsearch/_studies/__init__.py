@@ -1,1 +1,0 @@
-"""A stored study, from its definition to its results."""

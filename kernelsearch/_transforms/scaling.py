@@ -1,0 +1,152 @@
+"""Imputing, encoding and scaling. To add a scaling, write its class and list it in ``SCALINGS``.
+
+They equal scikit-learn's imputer, encoder and scalers, whose fitted state only a pickle could hold.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelsearch._errors import KernelSearchError
+from kernelsearch._transforms.contract import Rows, Step
+from kernelsearch._transforms.steps import Affine, Encode, Interpolate
+
+Array = NDArray[np.float64]
+
+DEFAULT_SCALINGS = ("standard", "minmax")
+_MOST_KNOTS = 64
+
+
+class Scaling(ABC):
+    """Fills gaps with the median, encodes categories as indicators, and scales the numbers.
+
+    Attributes
+    ----------
+    described : str
+        What numeric features "were", in a methods paragraph.
+    in_sklearn : str or None
+        The same scaler in ``sklearn.preprocessing``, as source code.
+    """
+
+    described: ClassVar[str]
+    in_sklearn: ClassVar[str | None] = None
+
+    def fit(self, rows: Rows) -> tuple[Step, ...]:
+        if not isinstance(rows.X, np.ndarray):
+            spread = self.sparse_spread(rows.X)
+            return (Affine(np.zeros(len(spread)), np.where(spread > 0, spread, 1.0)),)
+        encode = _fit_encoding(rows.X, rows.categorical)
+        values = rows.X[:, encode.numeric]
+        values = np.where(np.isnan(values), encode.fill, values)
+        return encode, self.scale(values, len(encode.indicator_columns))
+
+    @abstractmethod
+    def scale(self, values: Array, n_indicators: int) -> Step:
+        """Return the step that scales ``values``, and leaves the indicators after them alone."""
+
+    def sparse_spread(self, X: Any) -> Array:
+        """Return what to divide sparse columns by. Centring them would fill in every zero."""
+        raise KernelSearchError(
+            f"Sparse rows cannot be {self.described}. Use the scaling none, minmax or standard."
+        )
+
+
+class Standard(Scaling):
+    described = "standardised"
+    in_sklearn = "StandardScaler()"
+
+    def scale(self, values: Array, n_indicators: int) -> Step:
+        spread = np.where(_is_constant(values), 1.0, values.std(axis=0))
+        return _affine(values.mean(axis=0), spread, n_indicators)
+
+    def sparse_spread(self, X: Any) -> Array:
+        return np.sqrt(np.maximum(X.power(2).mean(axis=0) - X.mean(axis=0) ** 2, 0))
+
+
+class MinMax(Scaling):
+    described = "scaled to [0, 1]"
+    in_sklearn = "MinMaxScaler()"
+
+    def scale(self, values: Array, n_indicators: int) -> Step:
+        return _affine(values.min(axis=0), _width(values), n_indicators)
+
+    def sparse_spread(self, X: Any) -> Array:
+        return abs(X).max(axis=0).toarray().ravel()
+
+
+class Symmetric(MinMax):
+    described = "scaled to [−1, 1]"
+    in_sklearn = "MinMaxScaler((-1, 1))"
+
+    def scale(self, values: Array, n_indicators: int) -> Step:
+        half = _width(values) / 2
+        return _affine(values.min(axis=0) + half, half, n_indicators)
+
+
+class Unscaled(Scaling):
+    described = "left unscaled"
+    in_sklearn = "FunctionTransformer()"
+
+    def scale(self, values: Array, n_indicators: int) -> Step:
+        return _affine(np.zeros(values.shape[1]), np.ones(values.shape[1]), n_indicators)
+
+    def sparse_spread(self, X: Any) -> Array:
+        return np.ones(X.shape[1])
+
+
+class Rank(Scaling):
+    """``QuantileTransformer`` jumps at tied values; this is continuous, with ties at mid-rank."""
+
+    described = "replaced by their quantiles"
+
+    def scale(self, values: Array, n_indicators: int) -> Step:
+        return Interpolate(*quantile_knots(values, _MOST_KNOTS))
+
+
+def quantile_knots(values: Array, most: int) -> tuple[Array, Array]:
+    """Return up to ``most`` evenly ranked values of each column, and the quantile of each."""
+    ordered = np.sort(values.T, axis=1)
+    picks = np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int)
+    knots = ordered[:, picks]
+    levels = np.empty_like(knots)
+    for j, column in enumerate(ordered):
+        below, up_to = (np.searchsorted(column, knots[j], side) for side in ("left", "right"))
+        levels[j] = (below + up_to) / (2 * len(values))
+    return knots, levels
+
+
+SCALINGS: dict[str, Scaling] = {
+    "standard": Standard(),
+    "minmax": MinMax(),
+    "symmetric": Symmetric(),
+    "none": Unscaled(),
+    "rank": Rank(),
+}
+
+
+def _fit_encoding(X: Array, categorical: tuple[int, ...]) -> Encode:
+    numeric = np.setdiff1d(np.arange(X.shape[1]), categorical).astype(np.intp)
+    values = X[:, numeric]
+    gaps = np.isnan(values)
+    values[:, gaps.all(axis=0)] = 0.0
+    seen = [(j, code) for j in categorical for code in np.unique(X[:, j])]
+    return Encode(
+        numeric=numeric,
+        fill=np.nanmedian(values, axis=0) if gaps.any() else np.median(values, axis=0),
+        indicator_columns=np.array([j for j, _ in seen], dtype=np.intp),
+        indicator_codes=np.array([code for _, code in seen], dtype=np.float64),
+    )
+
+
+def _affine(center: Array, spread: Array, n_indicators: int) -> Affine:
+    return Affine(np.r_[center, np.zeros(n_indicators)], np.r_[spread, np.ones(n_indicators)])
+
+
+def _is_constant(values: Array) -> NDArray[np.bool_]:
+    return np.ptp(values, axis=0) <= 10 * np.finfo(float).eps * np.abs(values.min(axis=0))
+
+
+def _width(values: Array) -> Array:
+    return np.where(_is_constant(values), 1.0, np.ptp(values, axis=0))

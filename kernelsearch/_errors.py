@@ -99,8 +99,3 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> KernelSearchE
         more = ", ..." if len(names) > _NAMES_LISTED else "."
         message += f" Choose from: {', '.join(names[:_NAMES_LISTED])}{more}"
     return KernelSearchError(message)
-
-
-def printable(text: object) -> str:
-    """Spell out the control characters with which a label could take over the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))

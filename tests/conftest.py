@@ -97,4 +97,4 @@ def page():
 @pytest.fixture
 def no_report(monkeypatch):
     """Saves the second that drawing takes, in tests of something else."""
-    monkeypatch.setattr("kernelsearch._studies.run.Run.write_report", lambda run, verdict: None)
+    monkeypatch.setattr("kernelsearch._engine.run._write_report", lambda *arguments: None)

@@ -15,6 +15,7 @@ from kernelsearch import __version__
 from kernelsearch._cli import export, listings, optimize, predict, reproduce, show, sweep, ui
 from kernelsearch._cli.messages import fail, show_warning
 from kernelsearch._cli.signals import Interrupted, handle_signals
+from kernelsearch._cli.streams import replace_closed_streams
 from kernelsearch._errors import KernelSearchError, KernelSearchWarning, speaking_as_command
 
 
@@ -46,7 +47,7 @@ class _InOrder(click.Group):
 @click.group(cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="kernelsearch")
 def cli() -> None:
-    """Find the best support vector classifier for a table, score it honestly and deploy it.
+    """Find the best kernel machine for a table, score it honestly and deploy it.
 
     Start with: kernelsearch optimize --dataset cmc
     """
@@ -60,6 +61,7 @@ cli.add_command(listings.kernels)
 
 def main() -> None:
     handle_signals(signal.SIGINT, signal.SIGTERM)
+    replace_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A legacy encoding has no γ, nor most labels.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

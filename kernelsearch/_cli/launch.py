@@ -9,6 +9,6 @@ def launch(kind: str, file: Path | None, flags: dict[str, Any], *, as_json: bool
 
     # MLflow's imports take as long as ours, so its process starts first, on another core.
     follower = None if flags["tracking"] is False else start_follower()
-    from kernelsearch._cli.running import run_study
+    from kernelsearch._cli.running import run_command
 
-    run_study(kind, file, flags, follower, as_json=as_json)
+    run_command(kind, file, flags, follower, as_json=as_json)

@@ -52,6 +52,7 @@ def kernels(as_json: bool) -> None:
 
 
 def _print_json(key: str, items: list[dict]) -> None:
-    from kernelsearch._files import FORMAT, as_json
+    from kernelsearch._files import as_json
+    from kernelsearch._record import formats
 
-    click.echo(as_json({"format": FORMAT, key: items}), nl=False)
+    click.echo(as_json({"format": formats.RESULTS, key: items}), nl=False)

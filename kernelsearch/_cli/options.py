@@ -54,20 +54,41 @@ def study_options(*own: Decorator) -> Decorator:
         several("--categorical", "COLUMNS", "Read these columns as categories."),
         several("--numeric", "COLUMNS", "Read these columns as numbers."),
         value("--groups", "COLUMN", "Rows that share a value stay in one fold."),
+        value("--time", "COLUMN", "Each fold trains on the past, and is scored on what follows."),
+        value("--fold-column", "COLUMN", "Your own folds. Rows with -1 only train."),
+        value("--weights", "COLUMN", "How much each row counts, in training and in scores."),
+        value(
+            "--task", "classification|regression", "[default: regression for a continuous target]"
+        ),
         switch("header", "Whether the file has a header.  [default: detected]"),
+        value("--sheet", "NAME", "The workbook's sheet."),
+        value("--header-row", "N", "The row that names the columns, counted from 1."),
+        click.option("--transpose", is_flag=True, default=None, help="Each sample is a column."),
         several(
             "--kernels", "A,B", "Families (see 'kernels') or module:attribute.  [default: all]"
         ),
         *own,
+        several("--geometry", "A,B", "plain (default), weighted, whitened: learnt after scaling."),
+        several("--learners", "A,B", "svc (default), svc_l2. For regression svr, ridge (both)."),
+        value("--cell-size", "ROWS", "Fit a machine in each region of about this many rows."),
         value(
-            "--metric", "NAME", "accuracy (default), balanced_accuracy, f1_macro, mcc or roc_auc."
+            "--metric",
+            "NAME",
+            "accuracy (default), balanced_accuracy, f1_macro, mcc, roc_auc, average_precision, f1 "
+            "or log_loss. For regression r2 (default), rmse or mae.",
         ),
-        value("--class-weight", "balanced", "Weigh classes inversely to their sizes."),
+        value("--positive", "LABEL", "The class that f1 or a threshold means.  [default: rarer]"),
+        value("--class-weight", "balanced|no=1,yes=5", "How much each class counts in training."),
+        value(
+            "--threshold",
+            "recall=0.9|precision=0.8|best|0.3",
+            "Where a two-class model says yes: at a goal, the metric's best, or a probability.",
+        ),
         value("--folds", "K", "Cross-validation folds.  [default: 5]"),
         value("--repeats", "N", "Repeats of the cross-validation.  [default: 1]"),
         value("--seed", "N", "Seed of the folds and the search.  [default: 0]"),
         value("--test", "FILE", "Labelled rows on which the final model is scored once."),
-        value("--select", "best|smoothest", "Which trial becomes the model.  [default: best]"),
+        value("--select", "best|smoothest|ensemble", "What becomes the model.  [default: best]"),
         value("--solver", "fast|sklearn", "The compiled solver, or SVC.  [default: fast]"),
         value("--timeout", "SECONDS", "Stop after this long, with the results so far."),
         value("--jobs", "N", "Threads.  [default: all cores]"),

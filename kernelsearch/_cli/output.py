@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from kernelsearch._cli.messages import note, printable
+from kernelsearch._console import note, printable
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._files import write_text
 from kernelsearch._record.folder import StudyFolder

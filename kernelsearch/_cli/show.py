@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kernelsearch._cli.messages import note
 from kernelsearch._cli.options import as_json
-from kernelsearch._errors import KernelSearchError
+from kernelsearch._console import note
+from kernelsearch._errors import KernelSearchError, notify
 
 if TYPE_CHECKING:
     from kernelsearch._record.folder import StudyFolder
@@ -17,18 +17,20 @@ if TYPE_CHECKING:
 @as_json
 def command(study: str | None, as_json: bool) -> None:
     """List the studies, or show one."""
-    from kernelsearch._cli.results import describe_dataset, print_next_steps, print_results
-    from kernelsearch._record.results import stored_verdict
-    from kernelsearch._studies.catalogue import find_study
-
     if study is None:
         _list_studies(as_json)
         return
+    from kernelsearch._cli.results import describe_dataset, print_next_steps, print_results
+    from kernelsearch._engine.stored import stored_verdict
+    from kernelsearch._record.catalogue import find_study
+
     folder = find_study(study)
     verdict = stored_verdict(folder)
     if not as_json:
         click.echo(describe_dataset(verdict.task.dataset))
-    print_results(folder, verdict, as_json=as_json)
+        for warning in verdict.warnings:
+            note(f"Warning: {warning}")
+    print_results(folder.name, folder.read_header(), verdict, as_json=as_json)
     if not as_json:
         print_next_steps(folder)
     if not folder.model_file.is_file():
@@ -38,39 +40,45 @@ def command(study: str | None, as_json: bool) -> None:
 def _list_studies(as_json: bool) -> None:
     from kernelsearch import _files
     from kernelsearch._cli.tables import print_table
-    from kernelsearch._evaluation.metrics import find_metric, format_score
-    from kernelsearch._studies.catalogue import list_studies
+    from kernelsearch._record import formats
+    from kernelsearch._record.catalogue import list_studies
 
     studies = list(filter(None, map(_overview, list_studies())))
     if as_json:
-        click.echo(_files.as_json({"format": _files.FORMAT, "studies": studies}), nl=False)
-        return
-    if not studies:
+        click.echo(_files.as_json({"format": formats.RESULTS, "studies": studies}), nl=False)
+    elif not studies:
         click.echo("No studies yet. Start one with 'kernelsearch optimize --dataset cmc'.")
-        return
-    rows = []
-    for study in studies:
-        best, metric = study["best"], find_metric(study["metric"])
-        leader = [best["kernel"], format_score(metric, best["cv_score"])] if best else []
-        n_trials = sum(study["trials"].values())
-        rows.append([study["study"], study["dataset"]["name"], metric.name, n_trials, *leader])
-    columns = ["study", "data", "metric", "trials", "best kernel", "tuned score"]
-    print_table(columns, rows, text_columns=(0, 1, 2, 4))
+    else:
+        columns = ["study", "data", "metric", "trials", "best kernel", "expected on new data"]
+        print_table(columns, map(_row, studies), text_columns=(0, 1, 2, 4))
+
+
+def _row(study: dict[str, Any]) -> list[object]:
+    from kernelsearch._scorers.lookup import SCORERS
+
+    scorer, estimate, expected = SCORERS.get(study["metric"]), study["estimate"], "unfinished"
+    if estimate:
+        figures = (estimate[key] for key in ("score", "low", "high"))
+        texts = (scorer.format(scorer.sign * x) if scorer else f"{x:.4g}" for x in figures)
+        expected = "{} ({} to {})".format(*texts)
+    kernel, n_trials = study["best"] and study["best"].get("kernel"), sum(study["trials"].values())
+    return [study["study"], study["dataset"]["name"], study["metric"], n_trials, kernel, expected]
 
 
 def _overview(folder: "StudyFolder") -> dict[str, Any] | None:
-    from kernelsearch._errors import warn
     from kernelsearch._selection.ranking import count_states, rank
 
     try:
-        header, trials = folder.read_header(), folder.journal.read()
+        header, trials = folder.read_header(), folder.journal().read(with_outputs=False)
+        results = folder.read_results()
     except KernelSearchError as error:  # One damaged study should not hide the others.
-        warn(str(error))
+        notify(str(error))
         return None
     return {
         "study": folder.name,
         "dataset": {"name": header.dataset_name},
         "metric": header.settings.metric,
         "trials": count_states(trials),
-        "best": next((trial.summary() for trial in rank(trials)), None),
+        "best": next((trial.summary(header.sign) for trial in rank(trials)), None),
+        "estimate": results and results["estimate"],
     }

@@ -7,7 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from kernelsearch._cli.messages import printable
+from kernelsearch._console import printable
 
 _WIDTH_OF_A_FILE = 120
 

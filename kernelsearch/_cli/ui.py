@@ -4,8 +4,8 @@ import os
 
 import click
 
-from kernelsearch._cli.messages import note
 from kernelsearch._cli.options import value
+from kernelsearch._console import note
 
 
 @click.command()
@@ -33,7 +33,7 @@ def command(
     import webbrowser
     from threading import Thread
 
-    from kernelsearch._studies.catalogue import find_study, list_studies
+    from kernelsearch._record.catalogue import find_study, list_studies
     from kernelsearch._tracking.environment import mlflow_environment
 
     # Each run of a study rewrites its header.

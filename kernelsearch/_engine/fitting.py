@@ -76,6 +76,7 @@ class Fitter:
             metric=plan.task.scorer.name,
             positive=target.positive if isinstance(target, Classes) else 1,
             threshold=choice.threshold,
+            takes_raw_rows=plan.task.dataset.is_raw,
         )
 
     def predictors(

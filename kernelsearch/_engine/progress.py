@@ -1,16 +1,14 @@
-"""Progress on standard error: a bar in a terminal or a notebook, and in a log a line now and then."""
+"""Progress: a bar in a terminal or a notebook, and in a log a line now and then."""
 
-import shutil
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from textwrap import TextWrapper
 
 from tqdm import tqdm
 
+from kernelsearch._console import note, printable
 from kernelsearch._engine.watch import Observer, Report
-from kernelsearch._errors import printable
 
 _SECONDS_BETWEEN_LINES = 15
 # Most stages are over before this, and are not worth showing.
@@ -59,16 +57,3 @@ class _Lines:
         if is_due or (done == self._total and self._shows_end):
             note(f"{self._title} {done}/{self._total} {remark}".rstrip())
             self._last_line, self._shows_end = time.monotonic(), done < self._total
-
-
-def note(message: str) -> None:
-    """Print above any bar, wrapped if it goes to a terminal."""
-    lines = [printable(line) for line in message.split("\n")]
-    if sys.stderr.isatty():
-        width = shutil.get_terminal_size().columns
-        wrapper = TextWrapper(
-            width, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
-        )
-        lines = list(map(wrapper.fill, lines))
-    tqdm.write("\n".join(lines), file=sys.stderr)
-    sys.stderr.flush()

@@ -1,28 +1,28 @@
 """A search's trials in the form of ``GridSearchCV.cv_results_``."""
 
-from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
-from kernelsearch._evaluation.trial import DIAGNOSTICS, Config
+from kernelsearch._evaluation.trial import DIAGNOSTICS
 from kernelsearch._selection.verdict import Verdict
 
 
 def cv_results(verdict: Verdict) -> dict[str, Any]:
     """A fold that did not run is NaN, and so is the mean of its trial, which ranks last."""
     trials = verdict.trials
-    scores = np.full((len(trials), len(verdict.task.folds)), np.nan)
+    scores = np.full((len(trials), len(verdict.tuning.folds)), np.nan)
     for row, trial in zip(scores, trials, strict=True):
         row[: len(trial.fold_scores)] = trial.fold_scores
-    means = np.array([t.cv_score if t.state == "complete" else np.nan for t in trials])
-    params = [asdict(trial.config) for trial in trials]
+    means = np.array([trial.cv_score for trial in trials])
+    params = [dict(trial.config) for trial in trials]
+    names = dict.fromkeys(name for values in params for name in values)
     return {
         "params": params,
         **{
-            f"param_{field.name}": np.array([values[field.name] for values in params], dtype=object)
-            for field in fields(Config)
+            f"param_{name}": np.array([values.get(name) for values in params], dtype=object)
+            for name in names
         },
         **{f"split{fold}_test_score": column for fold, column in enumerate(scores.T)},
         "mean_test_score": means,

@@ -1,275 +1,300 @@
-"""KernelSearchCV"""
+"""What both searches share: translating their parameters for the engine, and its outcome back."""
 
-import math
+import copy
+import inspect
 import os
-import time
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import check_cv
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.loading import dataset_from_arrays
-from kernelsearch._data.preprocessing import DEFAULT_SCALINGS
-from kernelsearch._errors import KernelSearchError
-from kernelsearch._estimators.preprocess import Preprocess
+from kernelsearch._data.table import is_frame
+from kernelsearch._engine.inputs import Inputs, minds_rare_classes
+from kernelsearch._engine.plan import plan_study
+from kernelsearch._engine.progress import Progress
+from kernelsearch._engine.run import Outcome, run_study
+from kernelsearch._errors import KernelSearchError, collecting_warnings
 from kernelsearch._estimators.results import cv_results
-from kernelsearch._estimators.svc import KernelSVC
-from kernelsearch._estimators.tracking import log_search
-from kernelsearch._evaluation.folds import Fold, make_folds
-from kernelsearch._evaluation.metrics import find_metric
-from kernelsearch._evaluation.trial import Config
-from kernelsearch._kernels.builtin import FAMILIES
+from kernelsearch._evaluation.folds import Fold
+from kernelsearch._kernels.builtin import FAMILIES, SPECIAL_FAMILIES
 from kernelsearch._kernels.family import KernelFamily
 from kernelsearch._kernels.lookup import find_families
-from kernelsearch._model.file import write_model
-from kernelsearch._model.model import Classifier, ModelParts
-from kernelsearch._model.refit import calibration_of, start_calibration
-from kernelsearch._record.folder import task_of
+from kernelsearch._model.model import Model
+from kernelsearch._record.model_file import write_model
+from kernelsearch._record.opening import Opener, in_folder, in_memory, in_temporary_folder
 from kernelsearch._record.settings import SearchSettings
-from kernelsearch._search.loop import run_trials
-from kernelsearch._search.space import Space
-from kernelsearch._search.tpe import Tpe
-from kernelsearch._search.workers import Threads
-from kernelsearch._selection.verdict import judge, warn_of_failures
+from kernelsearch._record.summary import summarise
+from kernelsearch._scorers.lookup import OWN_PREFIX, is_built_in
+from kernelsearch._search.study import as_optuna_study
 
-_SHARED_WITH_SETTINGS = ("gamma", "C", "degree", "scaling", "class_weight", "select", "solver")
+if TYPE_CHECKING:
+    import optuna
+
+# The parameters that are settings of the same name.
+_SETTINGS = (
+    *("preset", "learners", "gamma", "C", "degree", "scaling", "geometry", "cell_size"),
+    *("class_weight", "positive", "select", "threshold", "nested", "solver", "prune", "timeout"),
+    *("memory", "tracking_uri", "experiment"),
+)
 
 
-class KernelSearchCV(ClassifierMixin, BaseEstimator):
-    """Search kernel family, gamma, degree, C and scaling, and refit the choice on all rows.
+class KernelSearch(BaseEstimator):
+    """A subclass names its ``_task``, lists its parameters and builds ``best_estimator_``."""
 
-    It takes raw arrays or frames, with gaps and categories, and writes nothing to disk unless
-    ``tracking_uri`` is given.
+    _task: ClassVar[str]
+    # As in GridSearchCV, groups reach the folds without a call of set_fit_request.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
-    Parameters
-    ----------
-    kernels : list of str or KernelFamily, default=None
-        The families to search. None means the seven built-in ones.
-    n_trials : int, default=100
-    cv : int, splitter or iterable of (train, test), default=5
-        A number means shuffled stratified folds, which keep groups together.
-    scoring : {"accuracy", "balanced_accuracy", "f1_macro", "mcc", "roc_auc"}, default="accuracy"
-    n_jobs : int or None, default=-1
-        Threads, counted as in scikit-learn. The result does not depend on them.
-    random_state : int, RandomState or None, default=0
-    gamma, C, degree : value or (low, high), default=None
-        Absolute values. None means a range that suits the data.
-    scaling : list of {"standard", "minmax", "symmetric", "none"}, default=("standard", "minmax")
-    class_weight : "balanced" or None, default=None
-    select : {"best", "smoothest"}, default="best"
-        ``"smoothest"`` takes the least bend within one standard error of the best score.
-    solver : {"fast", "sklearn"}, default="fast"
-    prune : bool, default=True
-        Whether hopeless trials are stopped after their first folds.
-    timeout : float, default=None
-        Seconds after which the search ends with the trials that it has. The refit comes on top.
-    tracking_uri : str, default=None
-        An MLflow store to log the search to, such as ``"sqlite:///mlflow.db"``.
+    kernels: Any
+    n_trials: int | None
+    cv: Any
+    scoring: Any
+    n_jobs: int | None
+    random_state: Any
+    baselines: bool
+    time: str | None
+    preprocess: Any
+    study: str | os.PathLike[str] | None
+    verbose: int
+    tracking_uri: str | None
 
-    Attributes
-    ----------
-    estimate_ : dict
-        What to expect on new data: ``score``, ``low``, ``high`` and ``method``. Report this.
-    best_score_ : float
-        The chosen trial's mean score on the folds. It is optimistic.
-    best_params_ : dict
-        ``kernel``, ``gamma``, ``degree``, ``C`` and ``scaling``; None where the family has none.
-    best_estimator_ : Pipeline
-        The steps ``preprocess`` and ``svc``, a ``KernelSVC``, fitted on all rows.
-    best_index_ : int
-        The chosen trial's row in ``cv_results_``.
-    cv_results_ : dict of arrays
-        As in ``GridSearchCV``, with the ``trial`` number, its ``state`` and its diagnostics.
-    study_ : optuna.Study
-    classes_, n_features_in_, feature_names_in_, n_splits_
-        As in ``GridSearchCV``.
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Search on ``X`` and its target ``y``, and fit the choice on all rows.
 
-    Examples
-    --------
-    >>> from kernelsearch import KernelSearchCV, load_dataset
-    >>> search = KernelSearchCV(n_trials=30).fit(*load_dataset("heart"))
-    >>> search.estimate_["score"] <= search.best_score_
-    True
-    """
-
-    def __init__(
-        self,
-        *,
-        kernels: Sequence[str | KernelFamily] | None = None,
-        n_trials: int = 100,
-        cv: Any = 5,
-        scoring: str = "accuracy",
-        n_jobs: int | None = -1,
-        random_state: Any = 0,
-        gamma: Any = None,
-        C: Any = None,
-        degree: Any = None,
-        scaling: Sequence[str] = DEFAULT_SCALINGS,
-        class_weight: str | None = None,
-        select: str = "best",
-        solver: str = "fast",
-        prune: bool = True,
-        timeout: float | None = None,
-        tracking_uri: str | None = None,
-    ) -> None:
-        self.kernels = kernels
-        self.n_trials = n_trials
-        self.cv = cv
-        self.scoring = scoring
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.gamma = gamma
-        self.C = C
-        self.degree = degree
-        self.scaling = scaling
-        self.class_weight = class_weight
-        self.select = select
-        self.solver = solver
-        self.prune = prune
-        self.timeout = timeout
-        self.tracking_uri = tracking_uri
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Search on ``X`` and its labels ``y``. Rows that share a group stay in one fold."""
-        settings = self._settings()
-        is_one = isinstance(self.kernels, str | KernelFamily)
-        families = find_families([self.kernels] if is_one else self.kernels)  # type: ignore[list-item]
-        space = Space(families, settings.scaling, settings.gamma, settings.C, settings.degree)
+        Rows that share one of the ``groups`` stay in one fold. ``sample_weight`` says how much
+        each row counts, both in training and in every score.
+        """
+        families = self._families()
+        settings = self._settings(families)
         validate_data(self, X, y, skip_check_array=True)
         if np.asarray(y).ndim != 1:
             y = column_or_1d(y, warn=True)
-        dataset, labels = dataset_from_arrays(X, y, groups)
-        task = task_of(dataset, self._folds(dataset, settings, X, y, groups), settings)
-        space.check_families(task)
-
-        deadline = time.monotonic() + (settings.timeout or math.inf)
-        strategy = Tpe(task, space, prune=settings.prune)
-        with closing(Threads(task, jobs=settings.jobs)) as threads:
-            trials = run_trials(
-                task,
-                strategy,
-                threads,
-                n_trials=settings.trials,
-                should_stop=lambda: time.monotonic() > deadline,
+        with collecting_warnings() as warnings:
+            dataset, labels = dataset_from_arrays(
+                X,
+                y,
+                groups,
+                task=self._task,
+                weights=sample_weight,
+                time=self.time,
+                raw=self.preprocess is not None,
+                is_balanced=minds_rare_classes(settings),
             )
-            finished = list(trials)
-        strategy.wind_up(finished)
-        verdict = judge(task, finished, settings.select)
-        warn_of_failures(verdict.trials)
-        space.warn_if_on_edge(verdict.best)
-
-        config = verdict.chosen.config
-        with closing(Threads(task, jobs=settings.jobs)) as threads:
-            evidence = start_calibration(
-                threads.evaluator, threads.pool, space.kernel(config), config
-            )
-            self.best_estimator_ = self._pipeline(dataset, space, config, settings)
-            self.best_estimator_.fit(X, labels[dataset.target.values])
-            calibration = calibration_of(evidence, len(labels))
-        preprocess, svc = self.best_estimator_.named_steps.values()
-        classifier = Classifier(preprocess.preprocessor_, svc._machine)
-        self._parts = ModelParts(
-            dataset.schema, dataset.target.name, labels, config, classifier, calibration
+        inputs = Inputs(
+            dataset,
+            labels,
+            warnings=tuple(warnings),
+            families=families,
+            folds=self._own_folds(X, y, groups, len(dataset)),
+            scoring=self._own_scorer(),
+            X=X,
+            preprocess=self.preprocess,
         )
-        self.classes_ = labels
-        self.estimate_ = asdict(verdict.estimate)
-        self.best_score_ = verdict.chosen.cv_score
-        self.best_params_ = asdict(config)
-        self.best_index_ = verdict.trials.index(verdict.chosen)
-        self.cv_results_ = cv_results(verdict)
-        self.study_ = strategy.study
-        self.n_splits_ = len(task.folds)
-        if self.tracking_uri is not None:
-            log_search(self.tracking_uri, settings, space, verdict, self._parts)
+        plan = plan_study(self._settled(settings, inputs), inputs)
+        self._adopt(run_study(plan, self._opener(), Progress() if self.verbose else None))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return each row's label: the class that wins most pairs, the first of them in a tie."""
+        """Return each row's label, or its value."""
         rows = self._encode(X)
-        return self.classes_[self._parts.classifier.predict(rows)]
-
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Return probabilities calibrated on out-of-fold decisions, in the order of ``classes_``.
-
-        ``predict`` does not consult them, so near a boundary the likeliest class may be another.
-        """
-        rows = self._encode(X)
-        return self._parts.probabilities(rows)
-
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """Return shape (n_samples,) for two classes, else (n_samples, n_classes), as ``SVC``."""
-        rows = self._encode(X)
-        return self._parts.classifier.class_scores(rows)
+        return self._model.answers(self._model.outputs(rows))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the ``scoring`` metric on ``X`` and ``y``."""
-        from sklearn.metrics import get_scorer
+        """Return the ``scoring`` metric on ``X`` and ``y``, with scikit-learn's sign."""
+        check_is_fitted(self)
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        return float((self._own_scorer() or self._sklearn_scorer())(self, X, y, **weights))
 
-        scorer = get_scorer(find_metric(self.scoring or "accuracy").sklearn_name)
-        return float(scorer(self, X, y, sample_weight=sample_weight))
+    @property
+    def summary_(self) -> dict[str, Any]:
+        """What ``kernelsearch optimize --json`` prints."""
+        outcome = self._with_importance()
+        return copy.deepcopy(summarise(outcome.name, outcome.verdict))
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """The score that is lost when each column is shuffled. It is measured when first asked for."""
+        importance = self._with_importance().verdict.importance
+        by_position = [f"x{j}" for j in range(getattr(self, "n_features_in_", 1))]
+        names = getattr(self, "feature_names_in_", self._names_without_header or by_position)
+        return np.array(
+            [importance.get(" ".join(name.split()), importance.get(name, 0.0)) for name in names]
+        )
+
+    @property
+    def study_(self) -> "optuna.Study":
+        """The trials as an Optuna study, for its plots."""
+        check_is_fitted(self)
+        return as_optuna_study(self._outcome.verdict.trials)
 
     def save_model(self, path: str | os.PathLike[str]) -> None:
         """Write the model file that ``load_model`` and ``kernelsearch predict`` read."""
-        check_is_fitted(self, "best_estimator_")
-        write_model(Path(path), self._parts)
+        check_is_fitted(self)
+        write_model(Path(path), self._model)
+
+    def save_report(self, path: str | os.PathLike[str]) -> None:
+        """Write the report, as one HTML page that needs no other file."""
+        self._with_importance().write_report(Path(path))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "best_estimator_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        kernels = self.kernels if isinstance(self.kernels, list | tuple) else [self.kernels]
+        is_pairwise = any(getattr(kernel, "base", kernel) == "precomputed" for kernel in kernels)
+        tags.input_tags.pairwise = is_pairwise
+        tags.input_tags.allow_nan = tags.input_tags.string = not is_pairwise
+        tags.input_tags.sparse = not is_pairwise
         return tags
 
-    def _encode(self, X: Any) -> NDArray[np.float64]:
-        check_is_fitted(self, "best_estimator_")
-        if isinstance(X, np.ndarray) and X.ndim == 2 and not hasattr(self, "feature_names_in_"):
-            validate_data(self, X, skip_check_array=True, reset=False)
-        return self._parts.schema.encode(X)
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        """In a notebook, a fitted search shows its verdict above scikit-learn's diagram."""
+        bundle = super()._repr_mimebundle_(**kwargs)
+        if self.__sklearn_is_fitted__():
+            from kernelsearch._report.notebook import verdict_as_html
 
-    def _settings(self) -> SearchSettings:
-        """Check the parameters as those of a study are checked."""
-        seed = self.random_state
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        if callable(self.scoring):
-            raise KernelSearchError("scoring takes a metric's name, such as 'f1_macro'.")
-        values = {
-            name: getattr(self, name) for name in (*_SHARED_WITH_SETTINGS, "prune", "timeout")
+            bundle["text/html"] = verdict_as_html(self._outcome.verdict) + bundle.get(
+                "text/html", ""
+            )
+        return bundle
+
+    @property
+    def _repr_html_(self) -> Any:
+        return lambda: self._repr_mimebundle_().get("text/html")
+
+    def _families(self) -> dict[str, KernelFamily]:
+        """Return the families by their reference. One that is passed as an object has no module."""
+        is_one = isinstance(self.kernels, str) or callable(self.kernels)
+        is_one = is_one or isinstance(self.kernels, KernelFamily)
+        families = find_families([self.kernels] if is_one else self.kernels)
+        built_in = (*FAMILIES, *SPECIAL_FAMILIES)
+        return {f.name if f in built_in else f":{f.name}": f for f in families}
+
+    def _settings(self, families: dict[str, KernelFamily]) -> SearchSettings:
+        """Check the parameters as those of a study are checked. A preset fills in the defaults."""
+        defaults = inspect.signature(type(self).__init__).parameters
+        changed = {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if name not in defaults or not _is_default(value, defaults[name].default)
         }
-        values |= {"dataset": "data", "trials": self.n_trials, "seed": seed}
-        values |= {"metric": self.scoring or "accuracy", "jobs": effective_n_jobs(self.n_jobs)}
-        return SearchSettings.parse(
-            values | ({"folds": self.cv} if isinstance(self.cv, Integral) else {})
-        )
+        values = {name: value for name, value in changed.items() if name in _SETTINGS}
+        if "n_trials" in changed:
+            values["trials"] = self.n_trials
+        if isinstance(self.cv, Integral):
+            values["folds"] = self.cv
+        if self.scoring is not None:
+            values["metric"] = self.scoring if is_built_in(self.scoring) else self._own_metric()
+        if "positive" in values:
+            values["positive"] = str(values["positive"])
+        seed = self.random_state
+        values |= {
+            "dataset": "data",
+            "task": self._task,
+            "kernels": list(families),
+            "time": self.time if isinstance(self.time, str) else None,
+            "seed": seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31),
+            "jobs": effective_n_jobs(self.n_jobs),
+            "baselines": self.baselines,
+            "tracking": self.tracking_uri is not None,
+        }
+        return SearchSettings.parse(values)
 
-    def _folds(
-        self, dataset: Dataset, settings: SearchSettings, X: Any, y: Any, groups: Any
-    ) -> list[Fold]:
+    def _settled(self, settings: SearchSettings, inputs: Inputs) -> SearchSettings:
+        """Return the settings with whatever only the data can settle."""
+        if inputs.folds is None or settings.cell_size:
+            return settings
+        return settings.model_copy(update={"folds": max(len(inputs.folds), 2)})
+
+    def _own_folds(self, X: Any, y: Any, groups: Any, n_rows: int) -> list[Fold] | None:
         if self.cv is None or isinstance(self.cv, Integral):
-            return make_folds(dataset, settings.folds, 1, settings.seed)
-        rows = np.arange(len(dataset.target.values))
-        splits = check_cv(self.cv).split(X, y, groups)
+            return None
+        rows, splits = np.arange(n_rows), check_cv(self.cv).split(X, y, groups)
         return [Fold(rows[train], rows[validation]) for train, validation in splits]
 
-    def _pipeline(
-        self, dataset: Dataset, space: Space, config: Config, settings: SearchSettings
-    ) -> Pipeline:
-        family = space.family(config.kernel)
-        svc = KernelSVC(
-            kernel=family.name if family in FAMILIES else family,
-            C=config.C,
-            class_weight=settings.class_weight,
-            solver=settings.solver,
-            **{name: getattr(config, name) for name in family.parameters},
-        )
-        return Pipeline([("preprocess", Preprocess(dataset.schema, config.scaling)), ("svc", svc)])
+    def _own_scorer(self) -> Any:
+        if self.scoring is None or is_built_in(self.scoring):
+            return None
+        if callable(self.scoring):
+            return self.scoring
+        from sklearn.metrics import get_scorer, get_scorer_names
+
+        if self.scoring not in get_scorer_names():
+            SearchSettings.parse({"dataset": "data", "metric": self.scoring})
+            raise KernelSearchError(f"scoring takes one name or one scorer, not {self.scoring!r}.")
+        return get_scorer(self.scoring)
+
+    def _own_metric(self) -> str:
+        scorer = self._own_scorer()
+        if isinstance(self.scoring, str):
+            return OWN_PREFIX + self.scoring
+        # scikit-learn's scorers spell out their function and its arguments.
+        is_sklearns = type(scorer).__module__.startswith("sklearn.")
+        name = repr(scorer) if is_sklearns else getattr(scorer, "__name__", type(scorer).__name__)
+        return OWN_PREFIX + name
+
+    def _sklearn_scorer(self) -> Any:
+        from sklearn.metrics import get_scorer
+
+        return get_scorer(self._outcome.plan.task.scorer.sklearn_name)
+
+    def _opener(self) -> Opener:
+        if self.study is not None:
+            return partial(in_folder, Path(self.study).expanduser())
+        if self.tracking_uri is not None:
+            return partial(in_temporary_folder, type(self).__name__)
+        return in_memory
+
+    def _adopt(self, outcome: Outcome) -> None:
+        verdict = outcome.verdict
+        if outcome.model is None:
+            raise KernelSearchError("The search ended, but the chosen model could not be fitted.")
+        self._model: Model = outcome.model
+        self._outcome = replace(outcome, lone_fit=None)
+        self.estimate_ = asdict(verdict.estimate)
+        self.best_score_ = verdict.tuned_score
+        self.best_params_ = dict(verdict.members[0].config)
+        self.best_index_ = verdict.trials.index(verdict.members[0])
+        self.cv_results_ = cv_results(verdict)
+        self.n_splits_ = len(verdict.tuning.folds)
+        self.best_estimator_ = self._best_estimator(outcome)
+
+    def _best_estimator(self, outcome: Outcome) -> Any:
+        raise NotImplementedError
+
+    def _with_importance(self) -> Outcome:
+        check_is_fitted(self)
+        self._outcome = self._outcome.with_importance()
+        return self._outcome
+
+    @property
+    def _names_without_header(self) -> Sequence[str]:
+        """The schema's names, if it reads every column. A frame may number its columns."""
+        names = self._model.schema.names
+        return names if len(names) == getattr(self, "n_features_in_", None) else ()
+
+    def _encode(self, X: Any) -> Any:
+        check_is_fitted(self)
+        has_columns = len(getattr(X, "shape", ())) == 2
+        if has_columns and not hasattr(self, "feature_names_in_"):
+            # It checks the width, and warns of a frame's names, which the training rows lacked.
+            validate_data(self, X, skip_check_array=True, reset=False)
+            if is_frame(X) and not self._model.takes_raw_rows:
+                X = np.asarray(X)
+        return self._model.encode(X)
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    return value is default or (type(value) is type(default) and value == default)

@@ -51,7 +51,7 @@ def divide(task: Task, rows: NDArray[np.intp], size: int) -> Division:
     if (costs := task.training_target.costs()) is not None:
         rows = rows[costs[rows] > 0]
     sampled = some_of(rows, _ROWS_FOR_STEPS)
-    sample = coded_rows(dataset, dataset.X[sampled], dataset.target.take(sampled))
+    sample = coded_rows(dataset.schema, dataset.X[sampled], dataset.target.take(sampled))
     steps = SCALINGS["rank"].fit(sample)
     steps += GEOMETRIES["weighted"].fit(Rows(apply_steps(steps, sample.X), sample.target))
     n_cells = ceil(len(rows) / size)

@@ -92,7 +92,7 @@ class Trainer:
 
     def _transform(self, route: Route) -> Features:
         dataset, steps = self._task.dataset, []
-        rows = coded_rows(dataset, take_rows(dataset.X, self._rows), self._target)
+        rows = coded_rows(dataset.schema, take_rows(dataset.X, self._rows), self._target)
         for depth, stage in enumerate(self._toolkit.stages):
             self._limits.check_cancelled()
             transform = stage.options[route[depth]]

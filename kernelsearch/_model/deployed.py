@@ -27,7 +27,7 @@ class DeployedModel:
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return each row's label, or its value."""
-        return self._model.answers(self._model.outputs(self._model.schema.encode(X)))
+        return self._model.answers(self._model.outputs(self._model.encode(X)))
 
     def __repr__(self) -> str:
         return f"<kernelsearch model: {self._model}>"
@@ -45,7 +45,7 @@ class DeployedClassifier(DeployedModel):
 
         One machine predicts by its vote, so near a boundary the likeliest class may be another.
         """
-        return self._model.outputs(self._model.schema.encode(X)).probabilities()
+        return self._model.outputs(self._model.encode(X)).probabilities()
 
 
 class DeployedRegressor(DeployedModel):

@@ -43,6 +43,8 @@ class Model:
         The class that a two-class metric or a threshold means.
     threshold : float or None
         The probability of that class from which it is predicted, if one was chosen.
+    takes_raw_rows : bool
+        Whether its first step is the user's own, which reads their rows as they are.
     """
 
     schema: Schema
@@ -54,11 +56,16 @@ class Model:
     metric: str | None = None
     positive: int = 1
     threshold: float | None = None
+    takes_raw_rows: bool = False
 
     def __str__(self) -> str:
         if len(self.members) == 1:
             return str(self.members[0].config)
         return f"an ensemble of {len(self.members)} trials"
+
+    def encode(self, X: Any) -> Any:
+        """Return the user's rows as the other methods take them."""
+        return X if self.takes_raw_rows else self.schema.encode(X)
 
     def outputs(self, X: Any) -> Outputs:
         weights = [member.weight for member in self.members]

@@ -99,7 +99,7 @@ class Space:
         if dataset.is_raw:
             rows = self._task.folds[0].train
         target = dataset.target.take(rows) if dataset.is_raw else dataset.target.blank(len(rows))
-        fitting = coded_rows(dataset, take_rows(dataset.X, rows), target)
+        fitting = coded_rows(dataset.schema, take_rows(dataset.X, rows), target)
         X = take_rows(dataset.X, self._sampled_rows)
         for depth, stage in enumerate(self._toolkit.stages):
             transform = stage.options[route[depth]]

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._data.dataset import Dataset
+from kernelsearch._data.schema import Schema
 from kernelsearch._data.target import Target
 from kernelsearch._memo import Memo
 
@@ -40,9 +40,9 @@ class Rows:
         return self if costs is None or costs.all() else self.take(np.flatnonzero(costs))
 
 
-def coded_rows(dataset: Dataset, X: Any, target: Target) -> Rows:
-    """Return some rows of ``dataset.X`` as the first stage gets them."""
-    columns = enumerate(dataset.schema.columns)
+def coded_rows(schema: Schema, X: Any, target: Target) -> Rows:
+    """Return coded rows as the first stage gets them."""
+    columns = enumerate(schema.columns)
     return Rows(X, target, tuple(j for j, column in columns if column.categories is not None))
 
 

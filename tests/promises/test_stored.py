@@ -9,12 +9,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from kernelsearch import load_model
-from kernelsearch._files import FORMAT
+from kernelsearch._record import formats
 
 SEARCH = ("optimize", "--dataset", "birds.csv", "--groups", "nest", "--target", "species")
 
 
-@pytest.fixture(autouse=True, params=range(1, FORMAT + 1))
+@pytest.fixture(autouse=True, params=range(1, formats.STUDY + 1))
 def stored(request, workdir, no_report):
     shutil.copytree(
         Path(__file__).with_name(f"format-{request.param}"), workdir, dirs_exist_ok=True

@@ -1,20 +1,18 @@
-"""Data, and references written without the package's own code."""
+"""Data, references written without the package's own code, and short ways into the engine."""
 
-from contextlib import closing
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from kernelsearch._data.loading import dataset_from_arrays
-from kernelsearch._evaluation.folds import make_folds
-from kernelsearch._evaluation.metrics import find_metric
-from kernelsearch._evaluation.task import Task
-from kernelsearch._kernels.lookup import find_families
-from kernelsearch._search.loop import run_trials
-from kernelsearch._search.space import Space
-from kernelsearch._search.tpe import Tpe
-from kernelsearch._search.workers import Threads
+from kernelsearch._data.arrays import dataset_from_arrays
+from kernelsearch._engine.inputs import Inputs, minds_rare_classes
+from kernelsearch._engine.plan import plan_study
+from kernelsearch._engine.run import run_study
+from kernelsearch._record.opening import Opened
+from kernelsearch._record.settings import SearchSettings
+from kernelsearch._record.store import MemoryStore
 
 WRITTEN_OUT = {
     "linear": lambda X, Z, g, d: X @ Z.T,
@@ -38,6 +36,13 @@ def rings(n=300, seed=0):
     y, angle = np.arange(n) % 2, rng.uniform(0, 2 * np.pi, n)
     radius = 1 + y + rng.normal(0, 0.2, n)
     return np.c_[radius * np.cos(angle), radius * np.sin(angle)], y
+
+
+def waves(n=150, seed=0):
+    """A regression in which only the first two of four columns matter."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-2, 2, (n, 4))
+    return X, np.sin(2 * X[:, 0]) + X[:, 1] / 2 + rng.normal(0, 0.1, n)
 
 
 def specimens(seed=0):
@@ -72,23 +77,47 @@ def write_table(path, X, y, **more):
     return path
 
 
-def make_task(X, y, groups=None, *, metric="accuracy", repeats=1, seed=0, **options):
-    dataset, _ = dataset_from_arrays(X, y, groups)
-    folds = make_folds(dataset, 5, repeats, seed)
-    return Task(dataset, folds, find_metric(metric), seed=seed, **options)
+def make_plan(X, y, groups=None, *, weights=None, time=None, inputs=None, **settings):
+    """Plan a search of arrays, without baselines or tracking unless ``settings`` ask for them."""
+    defaults = {"dataset": "data", "baselines": False, "tracking": False, "jobs": 2}
+    parsed = SearchSettings.parse(defaults | settings)
+    dataset, labels = dataset_from_arrays(
+        X,
+        y,
+        groups,
+        task=parsed.task,
+        weights=weights,
+        time=time,
+        is_balanced=minds_rare_classes(parsed),
+    )
+    return plan_study(parsed, Inputs(dataset, labels, **inputs or {}))
 
 
-def search(task, n_trials, kernels=None, *, jobs=2, prune=True, recorded=(), **ranges):
-    """Return all the trials, by number."""
-    strategy = Tpe(task, Space(find_families(kernels), **ranges), prune=prune)
-    with closing(Threads(task, jobs=jobs)) as threads:
-        new = run_trials(task, strategy, threads, n_trials=n_trials, recorded=recorded)
-        return sorted([*recorded, *new], key=lambda trial: trial.number)
+def make_task(X, y, groups=None, **settings):
+    return make_plan(X, y, groups, **settings).task
+
+
+def run(plan, recorded=()):
+    """Run in memory, resuming from the ``recorded`` trials, and return the outcome."""
+    store = MemoryStore()
+    store.journal().extend(recorded)
+    return run_study(plan, lambda header, task: nullcontext(Opened(store, task.folds)))
+
+
+def search(X, y, groups=None, **settings):
+    """Return the verdict of a search."""
+    return run_study(make_plan(X, y, groups, **settings)).verdict
 
 
 def essence(trials):
     """All of each trial but its time."""
+
+    def outputs(trial):
+        arrays = vars(trial.outputs).values() if trial.outputs else ()
+        return [np.asarray(array).tolist() for array in arrays]
+
+    # As text, a fold without a score equals another.
     return [
-        (t.number, t.config, t.state, t.fold_scores, t.diagnostics, np.asarray(t.outputs).tolist())
+        (t.number, t.config, t.state, str(t.fold_scores), t.diagnostics, outputs(t))
         for t in sorted(trials, key=lambda trial: trial.number)
     ]

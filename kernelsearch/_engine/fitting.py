@@ -113,9 +113,8 @@ class Fitter:
 
     def importance(self, choice: Choice) -> dict[str, float]:
         """Return the score that is lost when each source column is shuffled, largest first."""
-        dataset = self._plan.task.dataset
-        if not dataset.is_raw and dataset.X.shape[1] != len(dataset.schema.columns):
-            return {}  # The columns of a precomputed kernel are rows, not features.
+        if self._plan.toolkit.is_precomputed:
+            return {}
         shuffling, configs = Shuffling(self._plan.task), [trial.config for trial in choice.trials]
         columns, by_fold = [None, *shuffling.columns.tolist()], []
         for fold in shuffling.rows:

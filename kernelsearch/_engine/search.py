@@ -29,7 +29,6 @@ from kernelsearch._search.workers import Threads, Workers
 from kernelsearch._selection.choice import Choice, Pool
 from kernelsearch._selection.ranking import rank, require_ranked
 from kernelsearch._selection.verdict import Scored
-from kernelsearch._transforms.precomputed import Precomputed
 
 # Pruning leaves about this share of the folds to run.
 _SHARE_RUN = 0.75
@@ -165,7 +164,7 @@ class Search:
     def baselines(self) -> list[Trial]:
         """Score those baselines that suit the data, on the plan's folds."""
         plan, task = self._plan, self._plan.task
-        if any(isinstance(step, Precomputed) for step in plan.toolkit.stages[0].options.values()):
+        if plan.toolkit.is_precomputed:
             notify("A precomputed kernel has no features, so there are no baselines.")
             return []
         is_sparse = issparse(plan.sample.X)

@@ -6,6 +6,7 @@ from kernelsearch._learners.config import Config
 from kernelsearch._learners.contract import Learner
 from kernelsearch._learners.lookup import IMPLIED_LEARNER
 from kernelsearch._transforms.contract import Stage
+from kernelsearch._transforms.precomputed import Precomputed
 
 # The name of one option of each stage, in their order.
 Route = tuple[str, ...]
@@ -21,6 +22,11 @@ class Toolkit:
     stages: tuple[Stage, ...]
     learners: tuple[Learner, ...]
     is_diagnosed: bool = True
+
+    @property
+    def is_precomputed(self) -> bool:
+        """Whether the data's columns are kernel values, and not features."""
+        return any(isinstance(first, Precomputed) for first in self.stages[0].options.values())
 
     def learner(self, config: Config) -> Learner:
         name = config.get("learner", IMPLIED_LEARNER)

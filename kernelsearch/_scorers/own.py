@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from kernelsearch._data.dataset import take_rows
@@ -13,8 +14,8 @@ from kernelsearch._data.target import Outputs, Target
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._scorers.contract import Array, Needs, Scorer
 
-# A call takes about a millisecond, and a bootstrap makes two for each trial and resample.
-_RESAMPLES = 50
+# A call takes milliseconds, and a bootstrap makes two for each trial and resample.
+_RESAMPLES = 40
 
 
 class _ReplayedRegressor(RegressorMixin, BaseEstimator):
@@ -55,20 +56,21 @@ class OwnScorer(Scorer):
     labels: Array | None
 
     def score(self, truth: Target, outputs: Outputs) -> float:
-        try:
-            return self._call(self._replay(outputs), truth)
-        except ValueError:  # As scikit-learn's metrics refuse rows of one class.
-            return np.nan
+        return self._scores(truth, [outputs])[0]
 
     def resampled(
         self, truth: Target, outputs: Sequence[Outputs], counts: Array, fold_of: Array
     ) -> Array:
         scores = np.empty((len(outputs), counts.shape[1]))
-        with warnings.catch_warnings(action="ignore"):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            config_context(skip_parameter_validation=True),
+        ):
             for resample, column in enumerate(counts.T):
                 rows = np.arange(len(truth)).repeat(np.ceil(column).astype(np.intp))
-                drawn = truth.take(rows)
-                scores[:, resample] = [self.score(drawn, one.take(rows)) for one in outputs]
+                scores[:, resample] = self._scores(
+                    truth.take(rows), [o.take(rows) for o in outputs]
+                )
         return scores
 
     def needs_pooling(self, folds: Sequence[Target]) -> bool:
@@ -79,11 +81,25 @@ class OwnScorer(Scorer):
             return _ReplayedRegressor(outputs)
         return _ReplayedClassifier(outputs, self.labels)
 
-    def _call(self, estimator: Any, truth: Target) -> float:
+    def _scores(self, truth: Target, outputs: Sequence[Outputs]) -> list[float]:
+        """Trials often predict alike, and then the function is called once for them all."""
+        call, known, scores = self._caller(truth), {}, []
+        for one in outputs:
+            is_told_scores = self.needs != "predictions" and one.scores is not None
+            key = np.asarray(one.scores if is_told_scores else one.predictions).tobytes()
+            if key not in known:
+                try:
+                    known[key] = call(self._replay(one))
+                except ValueError:  # As scikit-learn's metrics refuse rows of one class.
+                    known[key] = np.nan
+            scores.append(known[key])
+        return scores
+
+    def _caller(self, truth: Target) -> Callable[[Any], float]:
         X = self.X if truth.positions is None else take_rows(self.X, truth.positions)
         y = truth.values if self.labels is None else self.labels[truth.values]
         weights = {} if truth.weights is None else {"sample_weight": truth.weights}
-        return float(self.function(estimator, X, y, **weights))
+        return lambda estimator: float(self.function(estimator, X, y, **weights))
 
 
 def own_scorer(
@@ -103,7 +119,7 @@ def own_scorer(
     estimator = scorer._replay(target.trivial_outputs(len(target)))
     try:
         with warnings.catch_warnings(action="ignore"):
-            scorer._call(estimator, target)
+            scorer._caller(target)(estimator)
     except Exception as error:  # A user's function may raise anything.
         raise KernelSearchError(
             f"The scorer {name} failed: {error!r}. It is called as scorer(estimator, X, y), has to "

@@ -119,6 +119,8 @@ class Space:
         """Wild rows are among them, since they set the scale of a dot product in every fold."""
         dataset = self._task.dataset
         rows = sample_rows(np.arange(len(dataset)))
+        if self._toolkit.is_precomputed:
+            return rows
         return np.r_[rows, np.setdiff1d(wild_rows(dataset), rows)[:_MOST_WILD_ROWS]]
 
 

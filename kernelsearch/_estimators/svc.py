@@ -89,19 +89,25 @@ dual_coef_, coef_, intercept_, n_iter_, fit_status_
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit on dense or sparse rows ``X`` and their labels. A weight multiplies its row's C."""
         rows, labels, kernel = self._training_rows(X, y)
-        check_classification_targets(labels)
+        if labels.dtype.kind not in "biu":  # Whole numbers always pass, and the check is slow.
+            check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)
         check_classes("y", [str(label) for label in classes])
-        class_weights = compute_class_weight(self.class_weight, classes=classes, y=labels)
-        for weight in class_weights.tolist():
-            check_number(weight, "class_weight", may_be_zero=True)
         train = TrainingSet.sort(rows, codes, check_weights(sample_weight, len(codes)))
-        costs = float(self.C) * class_weights
+        costs = float(self.C) * self._class_weights(classes, labels)
         if not train.row_costs(costs).any():
             raise KernelSearchError(
                 "class_weight is zero for every row that counts. Give a class a positive weight."
             )
         return self._adopt(train, self._solve(partial(solve, train, kernel, costs)), classes)
+
+    def _class_weights(self, classes: NDArray[Any], labels: NDArray[Any]) -> NDArray[np.float64]:
+        if self.class_weight is None:
+            return np.ones(len(classes))
+        weights = compute_class_weight(self.class_weight, classes=classes, y=labels)
+        for weight in weights.tolist():
+            check_number(weight, "class_weight", may_be_zero=True)
+        return weights
 
     def _adopt(self, train: TrainingSet, fit: Fit, classes: NDArray[Any]) -> Self:
         """Set every fitted attribute from ``fit``."""

@@ -122,7 +122,8 @@ def fill_from_singles(
 ) -> None:
     """Write the base values between dense ``points``, which end with their norms."""
     code = COMPILED_BASES.index(stored_base(base))
-    fill_half(code, points, as_panels(points, SINGLE_LANES), limits.cancelled, matrix)
+    tile = aligned_empty((SINGLE_LANES**2,), np.float32)
+    fill_half(code, points, as_panels(points, SINGLE_LANES), limits.cancelled, tile, matrix)
     limits.check_cancelled()
 
 

@@ -11,16 +11,16 @@ stops at 0, where the one turns into the other. So a regression needs one variab
 where LIBSVM has two.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._svm.jit import helper, inlined, padded
+from kernelsearch._svm.jit import helper, padded
 from kernelsearch._svm.row_cache import RowCache, clear
 
 # Added to a row's merit to rule it out, so that the passes need no branches.
-_EXCLUDED = -1e30
+_EXCLUDED = -np.inf
 
 
 class Dual(NamedTuple):
@@ -45,14 +45,14 @@ class Active(NamedTuple):
     members: NDArray[np.uint32]
     beta: NDArray[np.float64]
     origin: NDArray[np.float64]
-    gradient: NDArray[np.float32]
-    half_diagonal: NDArray[np.float32]
-    rise_bonus: NDArray[np.float32]
-    fall_bonus: NDArray[np.float32]
+    gradient: NDArray[Any]
+    half_diagonal: NDArray[Any]
+    rise_bonus: NDArray[Any]
+    fall_bonus: NDArray[Any]
     cache: RowCache
 
 
-@inlined
+@helper
 def _slopes(dual: Dual, t: int) -> tuple[float, float]:
     """Return the objective's slope just above and just below ``beta[t]``; a bound's is infinite."""
     beta, gradient, epsilon = dual.beta[t], dual.gradient[t], dual.epsilon
@@ -112,7 +112,7 @@ def shrink(dual: Dual, active: Active, n: int, top: float, bottom: float, centre
     return size
 
 
-@inlined
+@helper
 def set_beta(dual: Dual, active: Active, t: int, beta: float) -> None:
     row, epsilon = active.members[t], dual.epsilon
     rise, fall = epsilon if beta < 0 else -epsilon, epsilon if beta > 0 else -epsilon
@@ -121,7 +121,7 @@ def set_beta(dual: Dual, active: Active, t: int, beta: float) -> None:
     active.fall_bonus[t] = fall - active.origin[t] if beta > dual.lower[row] else _EXCLUDED
 
 
-@inlined
+@helper
 def stop_ahead(dual: Dual, active: Active, t: int, direction: float) -> float:
     """Return where ``beta[t]`` has to stop if it moves in ``direction``: at 0, or at its bound."""
     row = active.members[t]

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelsearch._svm.formula import CHUNK, Formula
+from kernelsearch._svm.formula import Formula
 from kernelsearch._svm.jit import aligned_empty, compiled
-from kernelsearch._svm.kernel_values import run_block
-from kernelsearch._svm.lanes import DOUBLE_LANES, load, store
+from kernelsearch._svm.kernel_values import POINTS_AT_A_TIME, run_block
+from kernelsearch._svm.lanes import DOUBLE_LANES, load, smaller, store
+from kernelsearch._svm.views import views
 from kernelsearch._svm.voting import pairs_by_class
 
 NO_POINTS = np.empty((0, 0))
@@ -61,15 +62,16 @@ def add_decisions(
     decisions: NDArray[np.float64],
 ) -> None:
     """Add each pair's kernel expansion to ``decisions``, of shape (panels, pairs, lanes)."""
-    vectors, pairs, weights = terms
-    n_points, values = len(points) + len(columns), formula.doubles[-1]
+    formula, points, columns = views((formula, points, columns))
+    (vectors, pairs, weights), panels, decisions = views((terms, panels, decisions))
+    n_points = len(points) + len(columns)
     for index in range(len(panels)):
-        out, term = decisions[index], np.uintp(0)
-        for start in range(0, n_points, CHUNK // DOUBLE_LANES):
-            end = min(start + CHUNK // DOUBLE_LANES, n_points)
-            run_block(formula, points, columns, start, end, panels[index])
+        out, term = decisions[index], 0
+        for start in range(0, n_points, POINTS_AT_A_TIME):
+            end = smaller(start + POINTS_AT_A_TIME, n_points)
+            values = run_block(formula, points, columns, start, end, panels[index])
             while term < len(vectors) and vectors[term] < end:
                 source = (vectors[term] - start) * DOUBLE_LANES
                 at = pairs[term] * DOUBLE_LANES
                 store(out, at, load(out, at) + load(values, source) * weights[term])
-                term += np.uintp(1)
+                term += 1

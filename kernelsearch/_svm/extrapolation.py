@@ -6,31 +6,34 @@ curvature, so an exact line search needs no kernel values. Measuring each change
 previous long step keeps the directions nearly conjugate (the method of parallel tangents).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._svm.dual import Active, Dual, set_beta, stop_ahead
-from kernelsearch._svm.jit import helper, inlined
+from kernelsearch._svm.jit import helper, padded
+from kernelsearch._svm.lanes import lane_count, load, smaller, store
+from kernelsearch._svm.views import copy
 
 # Each long step magnifies the rounding errors of the one before. Past this, they start afresh.
 _MOST_MAGNIFICATION = 1000.0
 
 
 class Anchor(NamedTuple):
-    """An earlier state of the compact problem. ``moved`` is scratch space."""
+    """An earlier state of the compact problem. ``moved`` and ``stops`` are scratch space."""
 
     beta: NDArray[np.float64]
-    gradient: NDArray[np.float32]
+    gradient: NDArray[Any]
     magnification: NDArray[np.float64]
     moved: NDArray[np.uint32]
+    stops: NDArray[np.float64]
 
 
 @helper
 def drop_anchor(anchor: Anchor, active: Active, size: int) -> None:
-    for t in range(size):
-        anchor.beta[t], anchor.gradient[t] = active.beta[t], active.gradient[t]
+    copy(active.beta, anchor.beta[:size])
+    copy(active.gradient, anchor.gradient[: padded(size)])
     anchor.magnification[0] = 1.0
 
 
@@ -43,31 +46,26 @@ def extrapolate(anchor: Anchor, dual: Dual, active: Active, size: int) -> None:
         n_moved += active.beta[t] != anchor.beta[t]
 
     slope, curvature, room = 0.0, 0.0, _MOST_MAGNIFICATION / anchor.magnification[0]
-    for t in anchor.moved[:n_moved]:
-        change, bound = _heading(anchor, dual, active, t)
-        slope += change * (active.gradient[t] + active.origin[t])
-        slope += abs(change) * (dual.epsilon if change * active.beta[t] < 0 else -dual.epsilon)
-        curvature += change * (anchor.gradient[t] - active.gradient[t])
-        room = min(room, (bound - active.beta[t]) / change)
-    step = min(room, slope / curvature) if slope > 0 and curvature > 0 else 0.0
+    for index in range(n_moved):
+        t = anchor.moved[index]
+        beta, gradient = active.beta[t], active.gradient[t]
+        change = beta - anchor.beta[t]
+        anchor.stops[index] = stop_ahead(dual, active, t, change)
+        slope += change * (gradient + active.origin[t])
+        slope += abs(change) * (dual.epsilon if change * beta < 0 else -dual.epsilon)
+        curvature += change * (anchor.gradient[t] - gradient)
+        room = smaller(room, (anchor.stops[index] - beta) / change)
+    step = smaller(room, slope / curvature) if slope > 0 and curvature > 0 else 0.0
 
-    for t in range(size):
-        gradient = active.gradient[t]
-        active.gradient[t] += np.float32(step) * (gradient - anchor.gradient[t])
-        anchor.gradient[t] = gradient
-    for t in anchor.moved[:n_moved]:
-        change, bound = _heading(anchor, dual, active, t)
-        beta = anchor.beta[t] = active.beta[t]
-        set_beta(
-            dual, active, t, bound if step >= (bound - beta) / change else beta + step * change
-        )
+    for start in range(0, size, lane_count(active.gradient)):
+        gradients = load(active.gradient, start)
+        store(active.gradient, start, gradients + (gradients - load(anchor.gradient, start)) * step)
+        store(anchor.gradient, start, gradients)
+    for index in range(n_moved):
+        t, stop = anchor.moved[index], anchor.stops[index]
+        beta = active.beta[t]
+        change, anchor.beta[t] = beta - anchor.beta[t], beta
+        set_beta(dual, active, t, stop if step >= (stop - beta) / change else beta + step * change)
     anchor.magnification[0] = 1 + step * anchor.magnification[0]
     if step == room:  # A bound would block the next long step too.
         drop_anchor(anchor, active, size)
-
-
-@inlined
-def _heading(anchor: Anchor, dual: Dual, active: Active, t: int) -> tuple[float, float]:
-    """Return how far row ``t`` has moved, and the bound that lies ahead of it."""
-    change = active.beta[t] - anchor.beta[t]
-    return change, stop_ahead(dual, active, t, change)

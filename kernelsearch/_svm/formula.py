@@ -12,8 +12,17 @@ from numpy.typing import NDArray
 from kernelsearch._kernels.distances import COMPILED_BASES
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._kernels.program import BINARY, IDENTITY, UNARY
-from kernelsearch._svm.jit import aligned_empty, expanded, helper, inlined
-from kernelsearch._svm.lanes import SINGLE_LANES, lane_count, load, shift_to_exponent, store
+from kernelsearch._svm.jit import aligned_empty, helper, inlined
+from kernelsearch._svm.lanes import (
+    SINGLE_LANES,
+    lane_count,
+    larger,
+    load,
+    load_for,
+    shift_to_exponent,
+    smaller,
+    store,
+)
 
 # Enough values to hide the cost of interpreting a step, and few enough to stay in the L1 cache.
 CHUNK = 256
@@ -68,8 +77,8 @@ def assemble(kernel: Kernel, *, allow_single: bool = False) -> Formula:
     return Formula(COMPILED_BASES.index(base), code, singles, doubles)
 
 
-@expanded
-def apply(formula: Formula, offset: float, values: NDArray[np.float32]) -> None:
+@inlined
+def apply(formula: Formula, offset: float, values: NDArray[Any]) -> None:
     """Replace each distance or dot product by the kernel's value, less ``offset``."""
     if len(formula.singles):
         _apply(formula.code, formula.singles, offset, values)
@@ -77,26 +86,26 @@ def apply(formula: Formula, offset: float, values: NDArray[np.float32]) -> None:
         _apply(formula.code, formula.doubles, offset, values)
 
 
-@expanded
+@inlined
 def _apply(
-    code: NDArray[np.intp], registers: NDArray[Any], offset: float, values: NDArray[np.float32]
+    code: NDArray[np.intp], registers: NDArray[Any], offset: float, values: NDArray[Any]
 ) -> None:
     for start in range(0, len(values), CHUNK):
-        count = min(CHUNK, len(values) - start)
-        for t in range(0, count, SINGLE_LANES):
-            store(registers, t, load(values, start + t))
-        run(code, registers, count)
-        for t in range(0, count, lane_count(registers)):
-            store(values, start + t, load(registers[-1], t) - offset)
+        chunk = values[start : start + CHUNK]
+        for t in range(0, len(chunk), lane_count(registers)):
+            store(registers, t, load_for(registers, chunk, t))
+        results = run(code, registers, len(chunk))
+        for t in range(0, len(chunk), lane_count(registers)):
+            store(chunk, t, load(results, t) - offset)
 
 
 @helper
-def run(code: NDArray[np.intp], registers: NDArray[Any], count: int) -> None:
-    """Apply the program to the first ``count`` values of the input register."""
+def run(code: NDArray[np.intp], registers: NDArray[Any], count: int) -> NDArray[Any]:
+    """Apply the program to the first ``count`` values of the input register; return the last."""
     n_lanes = lane_count(registers)
-    for line in range(len(code)):
-        operation = code[line, 0]
-        x, y, out = registers[code[line, 1]], registers[code[line, 2]], registers[code[line, 3]]
+    for index in range(len(code)):
+        line = code[index]
+        operation, x, y, out = line[0], registers[line[1]], registers[line[2]], registers[line[3]]
         if operation == _EXP:
             constants = _EXP_SINGLE if n_lanes == SINGLE_LANES else _EXP_DOUBLE
             for t in range(0, count, n_lanes):
@@ -113,6 +122,7 @@ def run(code: NDArray[np.intp], registers: NDArray[Any], count: int) -> None:
         else:
             for t in range(count):
                 out[t] = _apply_rare(operation, np.float64(x[t]), np.float64(y[t]))
+    return registers[len(registers) - 1]
 
 
 @helper
@@ -137,7 +147,7 @@ def _apply_rare(operation: int, x: float, y: float) -> float:
 def _exp(x: Any, constants: tuple[float, float, float]) -> Any:
     """Return ``exp(x)`` to at most eleven digits. The C library's takes one number at a time."""
     lowest, highest, rounder = constants
-    x = min(max(x, lowest), highest)
+    x = smaller(larger(x, lowest), highest)
     rounded = x * (1 / _LN2) + rounder
     remainder = x - (rounded - rounder) * _LN2
     # The Padé approximant of order four waits on fewer results than a series of the same accuracy.

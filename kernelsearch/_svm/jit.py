@@ -17,18 +17,23 @@ from kernelsearch._svm.lanes import SINGLE_LANES
 
 _CACHE_LINE = 64
 _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
-
-
-def compiled(function: Callable[..., Any], **options: Any) -> Any:
-    """Compile ``function`` to run without the GIL, cached on disk wherever that is possible."""
+_OPTIONS: dict[str, Any] = {
+    # The loops allocate nothing, so they need not count references. This option has no public name.
+    "_nrt": False,
+    "error_model": "numpy",
     # Of fastmath only fused multiply-add is taken: the rest would assume that nothing overflows.
-    # The loops allocate nothing, and counting references would outweigh a solver step.
-    options |= {
-        "_nrt": False,
-        "nogil": True,
-        "error_model": "numpy",
-        "fastmath": {"contract", "nsz"},
-    }
+    "fastmath": {"contract", "nsz"},
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+}
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """Compile an entry point to run without the GIL, cached on disk wherever that is possible.
+
+    It takes arrays, and turns them into ``views`` before anything else.
+    """
+    options: dict[str, Any] = _OPTIONS | {"nogil": True}
     # numba names a cache after the function, and would not see changes in the files that it calls.
     function.__qualname__ += f"_{_SOURCES:08x}"
     try:
@@ -49,32 +54,28 @@ def is_compiled() -> bool:
     return folder is not None and any(Path(folder).glob(pattern))
 
 
-def helper(function: Callable[..., Any], **options: Any) -> Any:
+def helper(function: Callable[..., Any]) -> Any:
     """Compile a function that only compiled code calls."""
-    return compiled(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return numba.njit(function, **options)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """Compile a helper into its callers, to save passing whole tuples of arrays at each step."""
-    return helper(function, forceinline=True)
-
-
-def expanded(function: Callable[..., Any]) -> Any:
     """Paste a function into its callers before they are compiled.
 
-    Only such a function may return part of an array. It also saves compile time, as a helper
-    compiles everything below it once more.
+    A helper compiles everything below it once more, while a long pasted function is slow to type.
+    So this suits short functions, and links in a chain of calls.
     """
     return numba.njit(function, inline="always")
 
 
-@register_jitable
+@register_jitable(no_cfunc_wrapper=True)
 def padded(length: int) -> int:
-    return (length + SINGLE_LANES - 1) // SINGLE_LANES * SINGLE_LANES
+    return (length + SINGLE_LANES - 1) & -SINGLE_LANES
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
     """Return an array that starts on a cache line, so that no vector load straddles two."""
     buffer = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    start = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) % _CACHE_LINE
-    return np.ndarray(shape, dtype, buffer, start)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(buffer.data))
+    return np.ndarray(shape, dtype, buffer, offset=-address % _CACHE_LINE)

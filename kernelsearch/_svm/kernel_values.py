@@ -5,7 +5,6 @@ same feature of them all. Features are summed in order, so a value does not depe
 Points and panels end with one more entry, the squared norm.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from kernelsearch._kernels.distances import COMPILED_BASES
 from kernelsearch._svm.formula import CHUNK, Formula, run
-from kernelsearch._svm.jit import aligned_empty, compiled, expanded, helper, inlined
+from kernelsearch._svm.jit import aligned_empty, compiled, helper, inlined
 from kernelsearch._svm.lanes import (
     DOUBLE_LANES,
     SINGLE_LANES,
@@ -21,23 +20,29 @@ from kernelsearch._svm.lanes import (
     any_negative,
     lane_count,
     load,
+    smaller,
     sqrt,
     store,
     where_negative,
     zeros,
 )
+from kernelsearch._svm.views import views
 
 _DOT, _EUCLIDEAN, _MANHATTAN = map(COMPILED_BASES.index, ("dot", "euclidean", "manhattan"))
-# From this many features on, distances in single precision come from dot products, and half of
-# the whole kernel matrix costs less than rows on demand.
+# From this many features on, a row's distances come from dot products, and half of the whole
+# kernel matrix costs less than rows on demand.
 WIDE = 64
+# The points whose values against one panel fill a register of a formula.
+POINTS_AT_A_TIME = CHUNK // DOUBLE_LANES
 
 
-def with_norms(X: NDArray[np.float64], dtype: type) -> NDArray[Any]:
-    X = np.ascontiguousarray(X, np.float64)
+def with_norms(X: NDArray[np.float64], dtype: type, centre: Any = 0.0) -> NDArray[Any]:
+    """Return the rows of ``X - centre`` as points."""
     points: NDArray[Any] = np.empty((len(X), X.shape[1] + 1), dtype)
-    with np.errstate(over="ignore"):  # The solver reports overflow.
-        points[:, :-1], points[:, -1] = X, np.einsum("ij,ij->i", X, X)
+    features = points[:, :-1]
+    with np.errstate(over="ignore", invalid="ignore"):  # The solver reports overflow.
+        np.subtract(X, centre, out=features)
+        points[:, -1] = np.einsum("ij,ij->i", features, features)
     return points
 
 
@@ -54,107 +59,82 @@ def as_panels(X: NDArray[Any], n_lanes: int) -> NDArray[Any]:
 def _squared_distances(point: NDArray[Any], panel: NDArray[Any]) -> Any:
     total = zeros(panel)
     for f in range(len(point) - 1):
-        difference = load(panel[f], 0) - point[f]
+        difference = load(panel, f * lane_count(panel)) - point[f]
         total = total + difference * difference
     return total
 
 
 @inlined
-def _base_from_dots(base: int, dots: Any, point: NDArray[Any], panel: NDArray[Any]) -> Any:
+def _squares_from_dots(dots: Any, point: NDArray[Any], panel: NDArray[Any]) -> Any:
     """Dot products are twice as fast as differences, but lose the digits of a short distance."""
-    if base == _DOT:
-        return dots
-    norms = load(panel[-1], 0) + point[-1]
+    last = len(point) - 1
+    norms = load(panel, last * lane_count(panel)) + point[last]
     squares = norms - dots * 2.0
     surplus = squares - norms * (2.0**-3 if lane_count(panel) == SINGLE_LANES else 2.0**-10)
     if any_negative(surplus):
-        squares = where_negative(surplus, _squared_distances(point, panel), squares)
-    return sqrt(squares) if base == _EUCLIDEAN else squares
-
-
-@inlined
-def _base_of_one(base: int, point: NDArray[Any], panel: NDArray[Any]) -> Any:
-    # Each base has its own loop, because LLVM would leave a test inside a shared one.
-    total, n_features = zeros(panel), len(point) - 1
-    if base == _MANHATTAN:
-        for f in range(n_features):
-            total = total + absolute(load(panel[f], 0) - point[f])
-        return total
-    if base == _DOT or n_features >= WIDE:
-        for f in range(n_features):
-            total = total + load(panel[f], 0) * point[f]
-        return _base_from_dots(base, total, point, panel)
-    squares = _squared_distances(point, panel)
-    return sqrt(squares) if base == _EUCLIDEAN else squares
-
-
-@inlined
-def _base_of_two(base: int, x: NDArray[Any], z: NDArray[Any], panel: NDArray[Any]) -> Any:
-    """Two points at a time halve the loads, which otherwise hold the arithmetic up."""
-    a = b = zeros(panel)
-    if base == _MANHATTAN:
-        for f in range(len(x) - 1):
-            column = load(panel[f], 0)
-            a, b = a + absolute(column - x[f]), b + absolute(column - z[f])
-        return a, b
-    for f in range(len(x) - 1):
-        column = load(panel[f], 0)
-        a, b = a + column * x[f], b + column * z[f]
-    return _base_from_dots(base, a, x, panel), _base_from_dots(base, b, z, panel)
-
-
-@expanded
-def fill_row(
-    base: int, point: NDArray[np.float32], panels: NDArray[np.float32], out: NDArray[np.float32]
-) -> None:
-    """Fill ``out`` with the base values between ``point`` and the panels' rows."""
-    for index in range(len(out) // SINGLE_LANES):
-        store(out, index * SINGLE_LANES, _base_of_one(base, point, panels[index]))
-
-
-@expanded
-def take_roots(base: int, values: NDArray[np.float32]) -> None:
-    """Turn a row of a base matrix, which holds Euclidean distances as squares, into the base."""
-    if base == _EUCLIDEAN:
-        for t in range(0, len(values), SINGLE_LANES):
-            store(values, t, sqrt(load(values, t)))
-
-
-@expanded
-def fill_row_in_double(
-    formula: Formula,
-    offset: float,
-    X: NDArray[np.float64],
-    row: int,
-    others: NDArray[np.uint32],
-    out: NDArray[np.float32],
-) -> None:
-    """Fill ``out`` with a distance kernel, less ``offset``, between ``row`` and ``others``."""
-    for start in range(0, len(out), CHUNK):
-        count = min(CHUNK, len(out) - start)
-        _distances(formula.base, X, row, others[start : start + count], formula.doubles[0])
-        run(formula.code, formula.doubles, count)
-        for t in range(0, count, DOUBLE_LANES):
-            store(out, start + t, load(formula.doubles[-1], t) - offset)
+        return where_negative(surplus, _squared_distances(point, panel), squares)
+    return squares
 
 
 @helper
-def _distances(
-    base: int,
-    X: NDArray[np.float64],
-    row: int,
-    others: NDArray[np.uint32],
-    out: NDArray[np.float64],
-) -> None:
-    for t in range(len(others)):
-        total = 0.0
-        for f in range(X.shape[1]):
-            difference = abs(X[row, f] - X[others[t], f])
-            total += difference if base == _MANHATTAN else difference * difference
-        out[t] = math.sqrt(total) if base == _EUCLIDEAN else total
+def fill_row(base: int, point: NDArray[Any], panels: NDArray[Any], out: NDArray[Any]) -> None:
+    """Fill ``out`` with the stored base between ``point`` and the panels' rows."""
+    n_features, n_lanes = len(point) - 1, lane_count(out)
+    for index in range(len(out) // n_lanes):
+        # Each base has its own loop, because LLVM would leave a test inside a shared one.
+        panel, total = panels[index], zeros(out)
+        if base == _MANHATTAN:
+            for f in range(n_features):
+                total = total + absolute(load(panel, f * n_lanes) - point[f])
+        elif base == _DOT or n_features >= WIDE:
+            for f in range(n_features):
+                total = total + load(panel, f * n_lanes) * point[f]
+            if base != _DOT:
+                total = _squares_from_dots(total, point, panel)
+        else:
+            total = _squared_distances(point, panel)
+        store(out, index * n_lanes, total)
 
 
-@expanded
+@helper
+def _fill_tile(base: int, points: NDArray[Any], panel: NDArray[Any], out: NDArray[Any]) -> None:
+    """Write the stored base between each point and ``panel``, in runs of four, into ``out``.
+
+    Four points share each load, and their sums do not wait for one another.
+    """
+    last, n_lanes = len(points) - 1, lane_count(out)
+    for p in range(0, len(points), 4):
+        w, x = points[p], points[smaller(p + 1, last)]
+        y, z = points[smaller(p + 2, last)], points[smaller(p + 3, last)]
+        a = b = c = d = zeros(out)
+        if base == _MANHATTAN:
+            for f in range(len(w) - 1):
+                column = load(panel, f * n_lanes)
+                a, b = a + absolute(column - w[f]), b + absolute(column - x[f])
+                c, d = c + absolute(column - y[f]), d + absolute(column - z[f])
+        else:
+            for f in range(len(w) - 1):
+                column = load(panel, f * n_lanes)
+                a, b = a + column * w[f], b + column * x[f]
+                c, d = c + column * y[f], d + column * z[f]
+        store(out, p * n_lanes, a)
+        store(out, (p + 1) * n_lanes, b)
+        store(out, (p + 2) * n_lanes, c)
+        store(out, (p + 3) * n_lanes, d)
+    if base != _DOT and base != _MANHATTAN:
+        for p in range(len(points)):
+            store(out, p * n_lanes, _squares_from_dots(load(out, p * n_lanes), points[p], panel))
+
+
+@inlined
+def take_roots(base: int, values: NDArray[Any]) -> None:
+    """Turn the stored base, which holds Euclidean distances as squares, into the base."""
+    if base == _EUCLIDEAN:
+        for t in range(0, len(values), lane_count(values)):
+            store(values, t, sqrt(load(values, t)))
+
+
+@inlined
 def run_block(
     formula: Formula,
     points: NDArray[np.float64],
@@ -162,22 +142,20 @@ def run_block(
     start: int,
     end: int,
     panel: NDArray[np.float64],
-) -> None:
-    """Leave the kernel between some points and ``panel`` in the last of the doubles.
+) -> NDArray[np.float64]:
+    """Return the kernel between some points and ``panel``, in a register of ``formula``.
 
     Where there are ``columns`` in place of ``points``, the panel holds their base values.
     """
+    registers = formula.doubles
+    values = registers[0][: (end - start) * DOUBLE_LANES]
     if len(columns):
         for p in range(start, end):
-            values = load(panel, columns[p] * DOUBLE_LANES)
-            values = sqrt(values) if formula.base == _EUCLIDEAN else values
-            store(formula.doubles, (p - start) * DOUBLE_LANES, values)
+            store(values, (p - start) * DOUBLE_LANES, load(panel, columns[p] * DOUBLE_LANES))
     else:
-        for p in range(start, end, 2):
-            a, b = _base_of_two(formula.base, points[p], points[min(p + 1, end - 1)], panel)
-            store(formula.doubles, (p - start) * DOUBLE_LANES, a)
-            store(formula.doubles, (p - start + 1) * DOUBLE_LANES, b)
-    run(formula.code, formula.doubles, (end - start) * DOUBLE_LANES)
+        _fill_tile(formula.base, points[start:end], panel, values)
+    take_roots(formula.base, values)
+    return run(formula.code, registers, len(values))
 
 
 @compiled
@@ -191,14 +169,15 @@ def fill_values(
     out: NDArray[np.float64],
 ) -> None:
     """Write the kernel into ``out``: a row for each point, and a column for each panels' row."""
+    formula, points, columns, panels, out = views((formula, points, columns, panels, out))
     for index in range(len(panels)):
         column = first_column + index * DOUBLE_LANES
-        n_points = min(column + DOUBLE_LANES, len(out)) if is_upper_half else len(out)
-        for start in range(0, n_points, CHUNK // DOUBLE_LANES):
-            end = min(start + CHUNK // DOUBLE_LANES, n_points)
-            run_block(formula, points, columns, start, end, panels[index])
+        n_points = smaller(column + DOUBLE_LANES, len(out)) if is_upper_half else len(out)
+        for start in range(0, n_points, POINTS_AT_A_TIME):
+            end = smaller(start + POINTS_AT_A_TIME, n_points)
+            values = run_block(formula, points, columns, start, end, panels[index])
             for p in range(start, end):
-                store(out[p], column, load(formula.doubles[-1], (p - start) * DOUBLE_LANES))
+                store(out[p], column, load(values, (p - start) * DOUBLE_LANES))
 
 
 @compiled
@@ -207,19 +186,23 @@ def fill_half(
     X: NDArray[np.float32],
     panels: NDArray[np.float32],
     cancelled: NDArray[np.bool_],
+    tile: NDArray[np.float32],
     matrix: NDArray[np.float32],
 ) -> None:
-    """Fill ``matrix``, which is padded to whole panels, computing one half and mirroring it."""
-    for band in range(len(panels)):
+    """Fill ``matrix``, which is padded to whole panels, computing one half and mirroring it.
+
+    ``tile`` is scratch space for the values between two panels.
+    """
+    X, panels, cancelled, tile, matrix = views((X, panels, cancelled, tile, matrix))
+    for top in range(0, len(X), SINGLE_LANES):
         if cancelled[0]:
             return
-        start, end = band * SINGLE_LANES, (band + 1) * SINGLE_LANES
-        for index in range(band + 1):
-            for row in range(start, end, 2):
-                x, z = X[min(row, len(X) - 1)], X[min(row + 1, len(X) - 1)]
-                a, b = _base_of_two(base, x, z, panels[index])
-                store(matrix[row], index * SINGLE_LANES, a)
-                store(matrix[row + 1], index * SINGLE_LANES, b)
-        for column in range(start):
-            for row in range(start, end):
-                matrix[column, np.uintp(row)] = matrix[np.uintp(row), column]
+        for left in range(0, top + 1, SINGLE_LANES):
+            _fill_tile(base, X[top : top + SINGLE_LANES], panels[left // SINGLE_LANES], tile)
+            for row in range(SINGLE_LANES):
+                store(matrix[top + row], left, load(tile, row * SINGLE_LANES))
+            if left < top:
+                for row in range(SINGLE_LANES):
+                    mirrored = matrix[left + row]
+                    for column in range(SINGLE_LANES):
+                        mirrored[top + column] = tile[column * SINGLE_LANES + row]

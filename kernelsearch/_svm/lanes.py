@@ -14,8 +14,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-# Four AVX2 registers: enough independent work to fill the pipelines, while two running sums and
-# their operands still fit in the sixteen that there are.
+from kernelsearch._svm.views import address_of
+
+# Four AVX2 registers, or two of AVX-512: enough independent work to fill the pipelines.
 _BYTES = 128
 SINGLE_LANES, DOUBLE_LANES = _BYTES // 4, _BYTES // 8
 _FLAGS = ("contract", "nsz")
@@ -41,15 +42,22 @@ def _convert(context: Any, builder: Any, value: Any, source: Any, target: Lanes)
     if isinstance(source, Lanes):
         is_wider = target.dtype.bitwidth > source.dtype.bitwidth
         return (builder.fpext if is_wider else builder.fptrunc)(value, vector)
-    scalar, index = context.cast(builder, value, source, target.dtype), ir.IntType(32)
+    return repeat(builder, context.cast(builder, value, source, target.dtype), vector)
+
+
+def repeat(builder: Any, scalar: Any, vector: ir.VectorType) -> Any:
+    index = ir.IntType(32)
     first = builder.insert_element(vector(ir.Undefined), scalar, index(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(index, target.count)(None))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, vector.count)(None))
 
 
-def _address(context: Any, builder: Any, array: Any, arguments: Any, lanes: Lanes) -> Any:
-    data = context.make_array(array)(context, builder, arguments[0]).data
-    vector = context.get_value_type(lanes)
-    return builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
+def integers_like(lanes: Any) -> ir.VectorType:
+    return ir.VectorType(ir.IntType(_BYTES * 8 // lanes.type.count), lanes.type.count)
+
+
+def _address(context: Any, builder: Any, view: Any, start: Any, lanes: Lanes) -> Any:
+    pointer = context.get_value_type(lanes).as_pointer()
+    return builder.bitcast(address_of(builder, view, start), pointer)
 
 
 def _lanes_for(array: Any) -> Lanes:
@@ -69,22 +77,36 @@ def _zeros(_: Any, array: Any) -> Any:
 
 
 def _load(_: Any, array: Any, start: Any) -> Any:
-    """Return the lanes from ``array.flat[start]`` on, of a contiguous array."""
+    """Return the lanes from ``array.flat[start]`` on."""
     lanes = _lanes_for(array)
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, array, arguments, lanes), align=4)
+        return builder.load(_address(context, builder, arguments[0], arguments[1], lanes), align=4)
 
     return lanes(array, types.intp), build
 
 
+def _load_for(_: Any, other: Any, array: Any, start: Any) -> Any:
+    """Return the lanes from ``array.flat[start]`` on, as many and as precise as ``other``'s."""
+    target = _lanes_for(other)
+    source = Lanes(array.dtype, target.count)
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        address = _address(context, builder, arguments[1], arguments[2], source)
+        return _convert(context, builder, builder.load(address, align=4), source, target)
+
+    return target(other, array, types.intp), build
+
+
 def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
-    """Write ``lanes`` from ``array.flat[start]`` on, in the precision of the contiguous array."""
+    """Write ``lanes`` from ``array.flat[start]`` on, in the array's precision."""
     target = Lanes(array.dtype, lanes.count)
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         value = _convert(context, builder, arguments[2], lanes, target)
-        builder.store(value, _address(context, builder, array, arguments, target), align=4)
+        builder.store(
+            value, _address(context, builder, arguments[0], arguments[1], target), align=4
+        )
         return context.get_dummy_value()
 
     return types.none(array, types.intp, lanes), build
@@ -109,9 +131,27 @@ def _arithmetic(name: str) -> Callable[..., Any]:
     return lambda builder, x, y: getattr(builder, name)(x, y, flags=_FLAGS)
 
 
-def _unless(comparison: str) -> Callable[..., Any]:
-    # A NaN on the left is kept, so that the solver gets to see it.
-    return lambda builder, x, y: builder.select(builder.fcmp_ordered(comparison, y, x), y, x)
+def _unless(comparison: str) -> Any:
+    """Return an intrinsic that gives ``x``, NaN included, unless ``y`` compares so with it.
+
+    It takes lanes or numbers. numba's ``min`` and ``max`` would each be compiled many times.
+    """
+
+    @intrinsic
+    def function(typing: Any, x: Any, y: Any) -> Any:
+        result = x if isinstance(x, Lanes) else typing.unify_types(x, y)
+
+        def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            first, second = arguments
+            if isinstance(x, Lanes):
+                second = _convert(context, builder, second, y, x)
+            is_whole = isinstance(result, types.Integer)
+            compare = builder.icmp_signed if is_whole else builder.fcmp_ordered
+            return builder.select(compare(comparison, second, first), second, first)
+
+        return result(result, y if isinstance(x, Lanes) else result), build
+
+    return function
 
 
 def _unary(instruction: Callable[..., Any]) -> Any:
@@ -122,7 +162,7 @@ def _unary(instruction: Callable[..., Any]) -> Any:
     return function
 
 
-def _call(builder: Any, name: str, result: Any, x: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, x: Any) -> Any:
     full_name = f"llvm.{name}.v{x.type.count}{x.type.element.intrinsic_name}"
     signature = ir.FunctionType(result, [x.type])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), [x])
@@ -133,7 +173,7 @@ def _any_negative(_: Any, lanes: Any) -> Any:
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         negative = builder.fcmp_unordered("<", arguments[0], arguments[0].type(None))
-        return _call(builder, "vector.reduce.or", ir.IntType(1), negative)
+        return call_llvm(builder, "vector.reduce.or", ir.IntType(1), negative)
 
     return types.boolean(lanes), build
 
@@ -149,9 +189,8 @@ def _where_negative(_: Any, lanes: Any, then: Any, otherwise: Any) -> Any:
 
 
 def _shift_to_exponent(builder: Any, x: Any) -> Any:
-    n_bits, n_mantissa_bits = (64, 52) if x.type.count == DOUBLE_LANES else (32, 23)
-    integers = ir.VectorType(ir.IntType(n_bits), x.type.count)
-    bits = builder.shl(builder.bitcast(x, integers), integers([n_mantissa_bits] * x.type.count))
+    integers, n_mantissa_bits = integers_like(x), 52 if x.type.count == DOUBLE_LANES else 23
+    bits = builder.shl(builder.bitcast(x, integers), integers(n_mantissa_bits))
     return builder.bitcast(bits, x.type)
 
 
@@ -159,15 +198,15 @@ _define_binary(operator.add, _arithmetic("fadd"))
 _define_binary(operator.sub, _arithmetic("fsub"))
 _define_binary(operator.mul, _arithmetic("fmul"))
 _define_binary(operator.truediv, _arithmetic("fdiv"))
-_define_binary(max, _unless(">"))
-_define_binary(min, _unless("<"))
+larger, smaller = _unless(">"), _unless("<")
 lane_count: Any = intrinsic(_lane_count)
 zeros: Any = intrinsic(_zeros)
 load: Any = intrinsic(_load)
+load_for: Any = intrinsic(_load_for)
 store: Any = intrinsic(_store)
 any_negative: Any = intrinsic(_any_negative)
 where_negative: Any = intrinsic(_where_negative)
-absolute = _unary(lambda builder, x: _call(builder, "fabs", x.type, x))
-sqrt = _unary(lambda builder, x: _call(builder, "sqrt", x.type, x))
+absolute = _unary(lambda builder, x: call_llvm(builder, "fabs", x.type, x))
+sqrt = _unary(lambda builder, x: call_llvm(builder, "sqrt", x.type, x))
 # The lowest bits of each float become its exponent.
 shift_to_exponent = _unary(_shift_to_exponent)

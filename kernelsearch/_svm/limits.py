@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class KernelOverflowError(KernelSearchError):
 def check_range(kernel_values: NDArray[np.float64]) -> float:
     """Return the largest magnitude, unless it is too large to train on."""
     largest = float(np.abs(kernel_values).max())
-    # Both solvers keep kernel values, and sums of a few, in single precision.
+    # Single precision has to hold kernel values and sums of a few. One limit serves all solvers.
     if not largest < 1e37:
         raise KernelOverflowError
     return largest
@@ -89,9 +90,11 @@ class Limits:
                 f"hold {self.cache_bytes / 1e6:,.0f} MB. {self.more_memory}, or {remedy}."
             )
 
-    def borrow(self, *sizes: int) -> list[NDArray[np.float32]]:
+    def borrow(self, dtype: type, *sizes: int) -> list[NDArray[Any]]:
         """Return arrays in this thread's scratch memory, which the next call uses again."""
-        if len(getattr(self.scratch, "values", ())) < sum(sizes):
-            self.scratch.values = ()  # Both at once could exceed the budget.
-            self.scratch.values = aligned_empty((sum(sizes),), np.float32)
-        return [self.scratch.values[start:end] for start, end in pairwise([0, *accumulate(sizes)])]
+        n_bytes = sum(sizes) * np.dtype(dtype).itemsize
+        if not hasattr(self.scratch, "memory") or len(self.scratch.memory) < n_bytes:
+            self.scratch.memory = ()  # Both at once could exceed the budget.
+            self.scratch.memory = aligned_empty((n_bytes,), np.uint8)
+        values = self.scratch.memory[:n_bytes].view(dtype)
+        return [values[start:end] for start, end in pairwise([0, *accumulate(sizes)])]

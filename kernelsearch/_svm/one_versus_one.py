@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from kernelsearch._svm.dual import Active, Dual
 from kernelsearch._svm.extrapolation import Anchor
 from kernelsearch._svm.jit import compiled
+from kernelsearch._svm.lanes import larger
 from kernelsearch._svm.row_cache import KernelRows, load_pair
 from kernelsearch._svm.smo import CAPPED, CONVERGED, Stopping, solve_pair
+from kernelsearch._svm.views import views
 
 
 class Problem(NamedTuple):
@@ -51,6 +53,8 @@ def train_pairs(
     solution: Solution,
 ) -> int:
     """Fill ``solution``, and return the worst status."""
+    rows, dual, active, anchor = views((rows, dual, active, anchor))
+    problem, stopping, solution = views((problem, stopping, solution))
     starts, targets, bounds, diagonal, is_regression = problem
     worst, pair = CONVERGED, 0
     for first in range(len(starts) - 1):
@@ -75,9 +79,9 @@ def train_pairs(
                 column = second - 1 if t < n_first else first
                 # The ridge is part of the gradient, but of no decision.
                 shortfall = dual.gradient[t] - intercept + rows.ridge[member] * dual.beta[t]
-                solution.coefficients[member, column] = dual.beta[t]
-                solution.margins[member, column] = targets[member] - sign * shortfall
+                solution.coefficients[member][column] = dual.beta[t]
+                solution.margins[member][column] = targets[member] - sign * shortfall
             solution.intercepts[pair], solution.n_steps[pair] = intercept, n_steps
-            worst = max(worst, status)
+            worst = larger(worst, status)
             pair += 1
     return worst

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from kernelsearch._kernels.distances import Rows, on_diagonal
+from kernelsearch._kernels.distances import Rows
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._kernels.sparse import as_csr
 from kernelsearch._svm.base_matrix import (
@@ -34,7 +34,7 @@ from kernelsearch._svm.limits import (
     check_range,
 )
 from kernelsearch._svm.machine import Machine, check_width, is_linear
-from kernelsearch._svm.precision import SingleRows
+from kernelsearch._svm.precision import Points
 from kernelsearch._svm.voting import Voting
 
 __all__ = [
@@ -98,12 +98,8 @@ class TrainingSet:
         return costs if self.weights is None else costs * self.weights
 
     @cached_property
-    def single(self) -> SingleRows:
-        return SingleRows(self.X)
-
-    @cached_property
-    def squared_norms(self) -> NDArray[np.float64]:
-        return on_diagonal("dot", self.X)
+    def points(self) -> Points:
+        return Points(self.X)
 
     def fill_gram(
         self, gram: NDArray[np.floating], kernel: Kernel, limits: Limits, offset: float = 0.0

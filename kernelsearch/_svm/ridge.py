@@ -44,8 +44,8 @@ def solve_ridge(train: TrainingSet, kernel: Kernel, C: float, limits: Limits) ->
     assert train.values is not None
     n_rows, costs = len(train.y), train.row_costs(np.array([C]))
     limits.require(ridge_bytes(n_rows), "Kernel ridge", "use the learner svr")
-    (memory,) = limits.borrow(ridge_bytes(n_rows) // np.dtype(np.float32).itemsize)
-    gram = memory.view(np.float64).reshape(n_rows, -1)
+    (memory,) = limits.borrow(np.float64, n_rows * matrix_side(n_rows))
+    gram = memory.reshape(n_rows, -1)
     _fill_upper_half(gram, train, kernel, limits)
     ridge = 1 / np.maximum(costs, _LEAST_COST)
     gram[np.diag_indices(n_rows)] += ridge

@@ -1,20 +1,21 @@
 """Kernel rows of one class pair, computed on demand and kept within a memory budget."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._svm.formula import Formula, apply
-from kernelsearch._svm.jit import expanded, helper, padded
-from kernelsearch._svm.kernel_values import fill_row, fill_row_in_double, take_roots
-from kernelsearch._svm.lanes import SINGLE_LANES
+from kernelsearch._svm.jit import helper, inlined, padded
+from kernelsearch._svm.kernel_values import fill_row, take_roots
+from kernelsearch._svm.lanes import SINGLE_LANES, lane_count, smaller
+from kernelsearch._svm.views import copy
 
 
 class RowCache(NamedTuple):
     """Rows of equal width in one buffer. When it is full, the oldest row makes room."""
 
-    values: NDArray[np.float32]
+    values: NDArray[Any]
     slot_of: NDArray[np.intp]
     owner_of: NDArray[np.intp]
     state: NDArray[np.intp]
@@ -30,7 +31,7 @@ class OwnClass(NamedTuple):
     values are taken, and once all are, no more rows are kept.
     """
 
-    values: NDArray[np.float32]
+    values: NDArray[Any]
     start_of: NDArray[np.intp]
     used: NDArray[np.intp]
 
@@ -40,27 +41,24 @@ class KernelRows(NamedTuple):
 
     ``members`` indexes the pair's rows in the training set, and ``sizes`` holds the number of rows
     in the first class and in the whole pair. Kernel values have ``offset`` taken off, and
-    ``ridge`` added on the diagonal. The formula's input comes from whichever of three is not empty:
-
-    - ``matrix``, the base values between all training rows;
-    - ``X`` in single precision, of which ``panels`` holds the pair's rows;
-    - ``X_double``, which is slower.
+    ``ridge`` added on the diagonal. The formula's input comes from ``matrix``, the stored base
+    between all training rows. If that is empty it comes from the points ``X``, of which ``panels``
+    holds the pair's.
     """
 
     formula: Formula
     offset: float
     ridge: NDArray[np.float64]
-    X: NDArray[np.float32]
-    X_double: NDArray[np.float64]
-    matrix: NDArray[np.float32]
+    X: NDArray[Any]
+    matrix: NDArray[Any]
     members: NDArray[np.uint32]
-    panels: NDArray[np.float32]
+    panels: NDArray[Any]
     cache: RowCache
     own: OwnClass
     sizes: NDArray[np.intp]
 
 
-def new_cache(values: NDArray[np.float32], n_rows: int) -> RowCache:
+def new_cache(values: NDArray[Any], n_rows: int) -> RowCache:
     slot_of, owner_of = np.empty(n_rows, np.intp), np.empty(n_rows, np.intp)
     return RowCache(values, slot_of, owner_of, np.empty(3, np.intp))
 
@@ -69,14 +67,14 @@ def new_cache(values: NDArray[np.float32], n_rows: int) -> RowCache:
 def clear(cache: RowCache, n_rows: int) -> None:
     width = padded(n_rows)
     cache.state[_WIDTH] = width
-    cache.state[_SLOTS] = min(width, len(cache.values) // width)
+    cache.state[_SLOTS] = smaller(width, len(cache.values) // width)
     cache.state[_NEXT] = 0
     for t in range(width):
         cache.slot_of[t] = cache.owner_of[t] = -1
 
 
-@expanded
-def stored(cache: RowCache, row: int) -> NDArray[np.float32]:
+@helper
+def stored(cache: RowCache, row: int) -> NDArray[Any]:
     start = cache.slot_of[row] * cache.state[_WIDTH]
     return cache.values[start : start + cache.state[_WIDTH]]
 
@@ -99,12 +97,13 @@ def load_pair(rows: KernelRows, n_first: int, n_members: int) -> None:
     """Prepare for the rows that ``rows.members`` now starts with."""
     clear(rows.cache, n_members)
     rows.sizes[0], rows.sizes[1] = n_first, n_members
+    n_lanes = lane_count(rows.panels)
     for t in range(padded(n_members)):
         # Padding repeats a real row, so that its kernel values are finite.
-        rows.members[t] = rows.members[min(t, n_members - 1)]
-        panel = rows.panels[t // SINGLE_LANES]
+        rows.members[t] = rows.members[smaller(t, n_members - 1)]
+        panel, point = rows.panels[t // n_lanes], rows.X[rows.members[t]]
         for f in range(len(panel)):
-            panel[f, t % SINGLE_LANES] = rows.X[rows.members[t], f]
+            panel[f][t % n_lanes] = point[f]
 
 
 @helper
@@ -116,43 +115,32 @@ def load_row(rows: KernelRows, row: int, keep: int) -> None:
     own_part = out[:n_first] if row < n_first else out[n_first:n_members]
     start, end, kept_at = 0, len(out), own.start_of[member]
     if kept_at >= 0:
-        _copy(own.values[kept_at:], own_part)
+        copy(own.values[kept_at:], own_part)
         if row < n_first:
             start = n_first - n_first % SINGLE_LANES
         else:
             end = padded(n_first)
 
-    part = out[start:end]
-    if len(rows.X_double):
-        fill_row_in_double(
-            rows.formula, rows.offset, rows.X_double, member, rows.members[start:], part
-        )
+    part, base = out[start:end], rows.formula.base
+    if len(rows.matrix):
+        _copy_from_matrix(rows, member, out)
     else:
-        if len(rows.matrix):
-            _copy_from_matrix(rows, member, out)
-        else:
-            fill_row(rows.formula.base, rows.X[member], rows.panels[start // SINGLE_LANES :], part)
-        apply(rows.formula, rows.offset, part)
+        fill_row(base, rows.X[member], rows.panels[start // lane_count(out) :], part)
+    take_roots(base, part)
+    apply(rows.formula, rows.offset, part)
 
     used = own.used[0]
     if kept_at < 0 and used + len(own_part) <= len(own.values):
-        _copy(own_part, own.values[used : used + len(own_part)])
+        copy(own_part, own.values[used : used + len(own_part)])
         own.start_of[member], own.used[0] = used, used + len(own_part)
     out[row] += rows.ridge[member]
 
 
-@expanded
-def _copy_from_matrix(rows: KernelRows, member: int, out: NDArray[np.float32]) -> None:
+@inlined
+def _copy_from_matrix(rows: KernelRows, member: int, out: NDArray[Any]) -> None:
     whole, n_first, n_members = rows.matrix[member], rows.sizes[0], rows.sizes[1]
-    _copy(whole[rows.members[0] :], out[:n_first])
+    copy(whole[rows.members[0] :], out[:n_first])
     if n_first < n_members:
-        _copy(whole[rows.members[n_first] :], out[n_first:n_members])
+        copy(whole[rows.members[n_first] :], out[n_first:n_members])
     for t in range(n_members, len(out)):
         out[t] = out[0]
-    take_roots(rows.formula.base, out)
-
-
-@helper
-def _copy(source: NDArray[np.float32], target: NDArray[np.float32]) -> None:
-    for t in range(len(target)):
-        target[t] = source[t]

@@ -4,31 +4,36 @@ A step raises ``beta[i]`` and lowers ``beta[j]``, chosen by the second-order rul
 and Lin (JMLR 6, 2005).
 
 The work goes in rounds. Each copies the rows that may still move into a compact problem, steps
-through it in single precision, and then brings the whole gradient up to date in double
-precision. Only that gradient decides convergence, so neither shrinking nor drift can end a fit.
-A first round whose drift is far below the tolerance keeps its own gradient.
+through it in the precision of the kernel values, and then brings the whole gradient up to date in
+double precision. Only that gradient decides convergence, so neither shrinking nor drift can end a
+fit. A first round whose drift is far below the tolerance keeps its own gradient.
 """
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._svm.dual import Active, Dual, set_beta, shrink, stop_ahead, survey
 from kernelsearch._svm.extrapolation import Anchor, drop_anchor, extrapolate
-from kernelsearch._svm.jit import expanded, helper, inlined, padded
+from kernelsearch._svm.jit import helper, inlined, padded
+from kernelsearch._svm.lanes import lane_count, larger, load, load_for, smaller, store, zeros
+from kernelsearch._svm.ranking import highest, keep_best, position_of, rough_inverse_root
 from kernelsearch._svm.row_cache import KernelRows, claim, load_row, stored
 
 CONVERGED, CAPPED, OVERFLOWED, CANCELLED = range(4)
 
-_LEAST_CURVATURE = np.float32(1e-12)
-# A round's steps for each row of the pair. The first round is short, as it cannot shrink.
+_LEAST_CURVATURE = 1e-12
+# A round's steps for each row of the pair. The first round is short, as it cannot shrink. The time
+# is flat over a wide range of both.
 _FIRST_ROUND, _LATER_ROUNDS = 1, 2
+_EXTRA_STEPS = 100
 _STEPS_BETWEEN_EXTRAPOLATIONS = 30
 
 
 class Stopping(NamedTuple):
-    """``rounding`` is the error that one step may add to a gradient in single precision."""
+    """``rounding`` is the error that one step may add to the compact problem's gradient."""
 
     tol: float
     rounding: float
@@ -36,7 +41,7 @@ class Stopping(NamedTuple):
     cancelled: NDArray[np.bool_]
 
 
-@expanded
+@inlined
 def solve_pair(
     rows: KernelRows, dual: Dual, active: Active, anchor: Anchor, n: int, stopping: Stopping
 ) -> tuple[int, int, float]:
@@ -52,15 +57,16 @@ def solve_pair(
         if n_steps >= max_steps:
             return CAPPED, n_steps, intercept
         size = shrink(dual, active, n, top, bottom, intercept)
-        budget = min((_LATER_ROUNDS if n_steps else _FIRST_ROUND) * n + 100, max_steps - n_steps)
-        # Most problems are solved before extrapolating would repay its cost.
-        interval = _STEPS_BETWEEN_EXTRAPOLATIONS if n_steps else budget
         is_first = n_steps == 0
+        length = (_FIRST_ROUND if is_first else _LATER_ROUNDS) * n + _EXTRA_STEPS
+        budget = smaller(length, max_steps - n_steps)
+        # Most problems are solved before extrapolating would repay its cost.
+        interval = budget if is_first else _STEPS_BETWEEN_EXTRAPOLATIONS
         n_steps += _take_steps(
             rows, dual, active, anchor, n, size, 0.9 * tol, budget, interval, cancelled
         )
-        if is_first and size == n and rounding * np.sqrt(n_steps) < tol / 10:
-            _adopt(dual, active, n, intercept)
+        if is_first and size == n and rounding * math.sqrt(n_steps) < tol / 10:
+            _keep_gradient(dual, active, n, intercept)
         else:
             _write_back(rows, dual, active, size, cancelled)
         if cancelled[0]:
@@ -81,10 +87,10 @@ def _take_steps(
     cancelled: NDArray[np.bool_],
 ) -> int:
     """Step through the compact problem, and return the number of steps, which is at least 1."""
-    index_mask = np.int32(1)
+    index_mask = 1  # The bits that a position takes.
     while index_mask < padded(size):
-        index_mask = np.int32(2 * index_mask + 1)
-    gradient = active.gradient[: padded(size)]
+        index_mask = 2 * index_mask + 1
+    gradient = active.gradient
     cache = rows.cache if size == n else active.cache
     drop_anchor(anchor, active, size)
     i, due = _steepest(active, size), interval
@@ -92,24 +98,24 @@ def _take_steps(
         if cache.slot_of[i] < 0:
             _load_active_row(rows, active, n, size, i, i)
         K_i = stored(cache, i)
-        j, gap = _pick_j(active, gradient, K_i, i, index_mask)
+        j, gap = _pick_j(active, K_i, i, index_mask)
         if gap <= 0 or (gap < tol and step_count > 1) or cancelled[0]:
             return step_count
         if cache.slot_of[j] < 0:
             _load_active_row(rows, active, n, size, j, i)
         K_j = stored(cache, j)
 
-        curvature = max(np.float64(K_i[i]) + K_j[j] - 2.0 * K_i[j], _LEAST_CURVATURE)
+        curvature = larger(np.float64(K_i[i]) + K_j[j] - 2.0 * K_i[j], _LEAST_CURVATURE)
         upper, lower = stop_ahead(dual, active, i, 1.0), stop_ahead(dual, active, j, -1.0)
         room_i, room_j = upper - active.beta[i], active.beta[j] - lower
         slope = (gradient[i] + active.rise_bonus[i]) - (gradient[j] - active.fall_bonus[j])
-        step = min(slope / curvature, room_i, room_j)
+        step = smaller(slope / curvature, smaller(room_i, room_j))
         # Bounds are assigned, because rounding could leave a sum just short of one.
         set_beta(dual, active, i, upper if step == room_i else active.beta[i] + step)
         set_beta(dual, active, j, lower if step == room_j else active.beta[j] - step)
-        # Row j has just fallen, so it can rise: the highest candidate is at least this.
-        floor = np.float32(gradient[j] - step * (K_i[j] - K_j[j]) + active.rise_bonus[j] - tol / 4)
-        i = _update_and_pick_i(active, gradient, K_i, K_j, np.float32(step), floor, index_mask)
+        # Merits have to be positive. Row j has just fallen, so it can rise, and is above this.
+        floor = gradient[j] - step * (K_i[j] - K_j[j]) + active.rise_bonus[j] - tol / 4
+        i = _update_and_pick_i(active, K_i, K_j, step, floor, index_mask)
         if step_count == due:
             extrapolate(anchor, dual, active, size)
             i, due = _steepest(active, size), due + interval
@@ -125,7 +131,7 @@ def _steepest(active: Active, size: int) -> int:
     return i
 
 
-@expanded
+@inlined
 def _load_active_row(
     rows: KernelRows, active: Active, n: int, size: int, t: int, keep: int
 ) -> None:
@@ -138,69 +144,46 @@ def _load_active_row(
 
 
 @helper
-def _gather(values: NDArray[np.float32], at: NDArray[np.uint32], out: NDArray[np.float32]) -> None:
+def _gather(values: NDArray[Any], at: NDArray[np.uint32], out: NDArray[Any]) -> None:
     for t in range(len(out)):
         out[t] = values[at[t]]
 
 
 @inlined
-def _rank(merit: np.float32, t: int, index_mask: np.int32) -> np.int32:
-    """Return an integer that orders like a positive ``merit``, with ``t`` in its lowest bits.
-
-    A maximum over these finds an argmax in one vectorised pass, to within a percent or better.
-    """
-    return np.int32((np.float32(merit).view(np.int32) & ~index_mask) | np.int32(t))
-
-
-@inlined
 def _update_and_pick_i(
-    active: Active,
-    gradient: NDArray[np.float32],
-    K_i: NDArray[np.float32],
-    K_j: NDArray[np.float32],
-    step: np.float32,
-    floor: np.float32,
-    index_mask: np.int32,
-) -> np.intp:
+    active: Active, K_i: NDArray[Any], K_j: NDArray[Any], step: float, floor: float, index_mask: int
+) -> int:
     """Apply a step to the gradient, and return the steepest row that can rise."""
-    rise_bonus = active.rise_bonus
-    best = np.int32(0)
-    for t in range(len(gradient)):
-        value = gradient[t] - step * (K_i[t] - K_j[t])
-        gradient[t] = value
-        best = max(best, _rank(value - floor + rise_bonus[t], t, index_mask))
-    return np.intp(best & index_mask)
+    best = zeros(K_i)
+    for t in range(0, len(K_i), lane_count(K_i)):
+        gradients = load(active.gradient, t) - (load(K_i, t) - load(K_j, t)) * step
+        store(active.gradient, t, gradients)
+        best = keep_best(best, gradients - floor + load(active.rise_bonus, t), t, index_mask)
+    return position_of(best, index_mask)
 
 
 @inlined
-def _pick_j(
-    active: Active,
-    gradient: NDArray[np.float32],
-    K_i: NDArray[np.float32],
-    i: int,
-    index_mask: np.int32,
-) -> tuple[np.intp, np.float32]:
+def _pick_j(active: Active, K_i: NDArray[Any], i: int, index_mask: int) -> tuple[int, float]:
     """Return the partner of ``i`` that gains most, and the largest violation with ``i``."""
-    half_diagonal, fall_bonus = active.half_diagonal, active.fall_bonus
-    slope_i, half_diagonal_i = gradient[i] + active.rise_bonus[i], half_diagonal[i]
-    best = widest = np.int32(0)
-    for t in range(len(gradient)):
-        slope = slope_i - (gradient[t] - fall_bonus[t])
-        curvature = half_diagonal_i + half_diagonal[t] - K_i[t]
-        curvature = curvature if curvature > _LEAST_CURVATURE else _LEAST_CURVATURE
-        best = max(best, _rank(slope * abs(slope) / curvature, t, index_mask))
-        widest = max(widest, np.float32(slope).view(np.int32))
-    return np.intp(best & index_mask), np.int32(widest).view(np.float32)
+    slope_i, half_diagonal_i = active.gradient[i] + active.rise_bonus[i], active.half_diagonal[i]
+    best = widest = zeros(K_i)
+    for t in range(0, len(K_i), lane_count(K_i)):
+        slopes = load(active.fall_bonus, t) - load(active.gradient, t) + slope_i
+        curvatures = load(active.half_diagonal, t) + half_diagonal_i - load(K_i, t)
+        # The gain is the square of this.
+        merits = slopes * rough_inverse_root(larger(curvatures, _LEAST_CURVATURE))
+        best, widest = keep_best(best, merits, t, index_mask), larger(widest, slopes)
+    return position_of(best, index_mask), highest(widest)
 
 
 @helper
-def _adopt(dual: Dual, active: Active, n: int, centre: float) -> None:
+def _keep_gradient(dual: Dual, active: Active, n: int, centre: float) -> None:
     for t in range(n):
         dual.beta[t] = active.beta[t]
         dual.gradient[t] = active.gradient[t] + active.origin[t] + centre
 
 
-@expanded
+@inlined
 def _write_back(
     rows: KernelRows, dual: Dual, active: Active, size: int, cancelled: NDArray[np.bool_]
 ) -> None:
@@ -213,5 +196,5 @@ def _write_back(
             if rows.cache.slot_of[row] < 0:
                 load_row(rows, row, row)
             K = stored(rows.cache, row)
-            for u in range(len(K)):
-                gradient[u] -= change * K[u]
+            for u in range(0, len(K), lane_count(gradient)):
+                store(gradient, u, load(gradient, u) - load_for(gradient, K, u) * change)

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelsearch._svm.jit import compiled
+from kernelsearch._svm.lanes import smaller
+from kernelsearch._svm.views import views
 
 
 def pair_number(first: Any, second: Any, n_classes: int) -> Any:
@@ -70,31 +72,24 @@ class Voting:
             raise ValueError(f"expected {n_pairs} decisions a row, not {decisions.shape[1]}")
         shape = (len(decisions), self.n_classes)
         tally = _Tally(np.zeros(shape, np.intp), np.full(shape, np.inf), np.zeros(shape))
-        _count(np.ascontiguousarray(decisions, np.float64), *tally)
+        _count(np.ascontiguousarray(decisions, np.float64), tally)
         return tally
 
 
 @compiled
-def _count(
-    decisions: NDArray[np.float64],
-    votes: NDArray[np.intp],
-    leads: NDArray[np.float64],
-    sums: NDArray[np.float64],
-) -> None:
-    # Unsigned indices save the test for a negative one.
-    n_classes, one = np.uintp(votes.shape[1]), np.uintp(1)
+def _count(decisions: NDArray[np.float64], tally: _Tally) -> None:
+    decisions, tally = views((decisions, tally))
     for row in range(len(decisions)):
-        pair = np.uintp(0)
-        for first in range(n_classes):
-            wins, lead, total = votes[row, first], leads[row, first], sums[row, first]
-            for second in range(first + one, n_classes):
-                decision = decisions[row, pair]
+        votes, leads, sums, pair = tally.votes[row], tally.leads[row], tally.sums[row], 0
+        for first in range(len(votes)):
+            wins, lead, total = votes[first], leads[first], sums[first]
+            for second in range(first + 1, len(votes)):
+                decision = decisions[row][pair]
                 wins += decision > 0
-                lead = lead if lead < decision else decision
+                lead = smaller(decision, lead)
                 total += decision
-                votes[row, second] += not decision > 0
-                other = leads[row, second]
-                leads[row, second] = other if other < -decision else -decision
-                sums[row, second] -= decision
-                pair += one
-            votes[row, first], leads[row, first], sums[row, first] = wins, lead, total
+                votes[second] += not decision > 0
+                leads[second] = smaller(-decision, leads[second])
+                sums[second] -= decision
+                pair += 1
+            votes[first], leads[first], sums[first] = wins, lead, total

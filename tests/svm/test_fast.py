@@ -66,7 +66,7 @@ def test_memory_keeps_to_the_limit(blobs, fit):
 def test_reused_scratch_memory_leaves_no_trace(blobs, fit):
     train, limits = blobs()[0], Limits()
     solve(blobs(500, 2)[0], GAUSSIAN, np.ones(2), "fast", limits)
-    limits.scratch.values[:] = np.nan
+    limits.scratch.memory.view(np.float32)[:] = np.nan
     assert_same_solution(solve(train, GAUSSIAN, np.ones(3), "fast", limits), fit(train, GAUSSIAN))
 
 

@@ -3,7 +3,9 @@ import runpy
 import numba
 import pytest
 
-from kernelsearch._svm.jit import compiled
+from kernelsearch._kernels.family import Kernel
+from kernelsearch._kernels.lookup import find_family
+from kernelsearch._svm.jit import compiled, is_compiled
 
 
 def test_compiles_when_no_cache_directory_is_writable(tmp_path, monkeypatch):
@@ -21,3 +23,10 @@ def test_compiles_when_no_cache_directory_is_writable(tmp_path, monkeypatch):
     with pytest.raises(RuntimeError, match="cannot cache"):
         numba.njit(double, cache=True)
     assert compiled(double)(21) == 42
+
+
+def test_it_is_known_whether_a_first_fit_has_to_compile(blobs, fit, tmp_path, monkeypatch):
+    fit(blobs()[0], Kernel(find_family("linear")))
+    assert is_compiled()
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert not is_compiled()

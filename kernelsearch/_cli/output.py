@@ -8,7 +8,7 @@ import click
 
 from kernelsearch._console import note, printable
 from kernelsearch._errors import KernelSearchError
-from kernelsearch._files import write_text
+from kernelsearch._files import replacing
 from kernelsearch._record.folder import StudyFolder
 
 _SUFFIXES_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".arff", ".tsv", ".gz")
@@ -29,11 +29,16 @@ def check_output(output: Path | None, inputs: Iterable[str | Path | None]) -> No
         )
 
 
-def deliver(text: str, output: Path | None) -> None:
+def deliver(text: str | Iterable[str], output: Path | None) -> None:
+    """Write a text, or its blocks as they come. A file appears only once it is whole."""
+    blocks = [text] if isinstance(text, str) else text
     if output is not None:
-        write_text(output, text)
+        with replacing(output) as file:
+            file.writelines(block.encode() for block in blocks)
         note(f"Wrote {output}")
-    elif sys.stdout.isatty():
-        click.echo("\n".join(map(printable, text.split("\n"))), nl=False)
-    else:
-        click.echo(text.encode(), nl=False)
+        return
+    for block in blocks:
+        if sys.stdout.isatty():
+            click.echo("\n".join(map(printable, block.split("\n"))), nl=False)
+        else:
+            click.echo(block.encode(), nl=False)

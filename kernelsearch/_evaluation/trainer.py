@@ -20,7 +20,7 @@ from kernelsearch._model.chain import Chain
 from kernelsearch._svm.limits import Limits
 from kernelsearch._transforms.contract import Rows, Step, apply_steps, coded_rows, on_training_rows
 
-_CALIBRATION_FOLDS = 3
+CALIBRATION_FOLDS = 3
 # A learner keeps sorted and rounded copies of its rows, and the fold's other rows join them.
 _COPIES = 3
 
@@ -123,12 +123,12 @@ class Trainer:
         """Deal the rows out like cards, so that even a handful can be split."""
         dataset, rows = self._task.dataset, self._rows
         if dataset.groups is not None and np.ptp(dataset.groups[rows]):
-            part = np.unique(dataset.groups[rows], return_inverse=True)[1] % _CALIBRATION_FOLDS
+            part = np.unique(dataset.groups[rows], return_inverse=True)[1] % CALIBRATION_FOLDS
         elif self._task.has_blocks:
             order = rows if dataset.times is None else dataset.times[rows]
-            part = np.argsort(np.argsort(order, kind="stable")) * _CALIBRATION_FOLDS // len(rows)
+            part = np.argsort(np.argsort(order, kind="stable")) * CALIBRATION_FOLDS // len(rows)
         else:
-            part = np.argsort(np.argsort(self._target.values, kind="stable")) % _CALIBRATION_FOLDS
+            part = np.argsort(np.argsort(self._target.values, kind="stable")) % CALIBRATION_FOLDS
         return [Fold(rows[part != fold], rows[part == fold]) for fold in np.unique(part)]
 
 

@@ -7,55 +7,60 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from kernelsearch._data.schema import Schema
 from kernelsearch._errors import KernelSearchError
-from kernelsearch._export.onnx_graph import build_onnx, takes_one_matrix
+from kernelsearch._export.onnx_graph import build_onnx
 from kernelsearch._files import replacing
-from kernelsearch._model.model import ModelParts
+from kernelsearch._model.model import Model
+from kernelsearch._transforms.relevance import some_of
 
 _LEAST_AGREEMENT = 0.999
-_PROBABILITY_TOLERANCE = 1e-4
-_ROWS_CHECKED = 2000
-# Protocol buffers end at 2 GiB.
-_MOST_BYTES = 2 * 10**9
+# Of a probability, or as a share of the spread of the predicted values.
+_TOLERANCE = 1e-4
+_ROWS_CHECKED, _ROWS_AT_A_TIME = 2000, 200
 
 
-def write_onnx(path: Path, parts: ModelParts, X: NDArray[np.float64]) -> tuple[int, int]:
+def write_onnx(path: Path, model: Model, X: Any) -> tuple[int, int]:
     """Return how many of the checked rows of the coded matrix ``X`` agree, and their number."""
-    machine = parts.classifier.machine
-    n_vectors, n_features = machine.support_vectors.shape
-    if 8 * n_vectors * (n_features + len(machine.intercepts)) > _MOST_BYTES:
-        raise KernelSearchError("The model passes ONNX's limit of 2 GB. Use --format model.")
-    model = build_onnx(parts)
-    onnx.checker.check_model(model)
-    content = model.SerializeToString()
-
-    rows = X[np.random.default_rng(0).permutation(len(X))[:_ROWS_CHECKED]]
-    labels, probabilities = _run(content, _feed(parts.schema, rows))
-    agrees = labels == parts.labels[parts.classifier.predict(rows)]
-    agrees &= np.abs(probabilities - parts.probabilities(rows)).max(axis=1) < _PROBABILITY_TOLERANCE
+    built = build_onnx(model)
+    onnx.checker.check_model(built)
+    content = built.SerializeToString()
+    agrees = _agreement(content, model, X[some_of(np.arange(X.shape[0]), _ROWS_CHECKED)])
     if agrees.mean() < _LEAST_AGREEMENT:
         raise KernelSearchError(
-            f"onnxruntime differs from the model on {(~agrees).sum():,} of {len(rows):,} rows, so "
-            "nothing was written. Search with scaled features, or use --format model."
+            f"onnxruntime differs from the model on {(~agrees).sum():,} of {len(agrees):,} rows, "
+            "so nothing was written. Search with scaled features, or use --format model."
         )
     with replacing(path) as file:
         file.write(content)
-    return int(agrees.sum()), len(rows)
+    return int(agrees.sum()), len(agrees)
 
 
-def _run(content: bytes, feed: dict[str, NDArray[Any]]) -> list[NDArray[Any]]:
+def _agreement(content: bytes, model: Model, X: Any) -> NDArray[np.bool_]:
+    found, outputs = _run(content, model.schema, X), model.outputs(X)
+    if model.labels is None:
+        values = outputs.predictions
+        return np.isclose(found[0], values, rtol=1e-12, atol=_TOLERANCE * values.std())
+    is_near = np.abs(found[1] - outputs.probabilities()).max(axis=1) < _TOLERANCE
+    return is_near & (found[0] == model.answers(outputs))
+
+
+def _run(content: bytes, schema: Schema, X: Any) -> list[NDArray[Any]]:
     # onnxruntime reports its use to Microsoft, unless it is told not to before it loads.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
-    return onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"]).run(None, feed)
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    blocks = (X[start : start + _ROWS_AT_A_TIME] for start in range(0, X.shape[0], _ROWS_AT_A_TIME))
+    results = [session.run(None, _feed(schema, block)) for block in blocks]
+    return [np.concatenate(parts) for parts in zip(*results, strict=True)]
 
 
-def _feed(schema: Schema, X: NDArray[np.float64]) -> dict[str, NDArray[Any]]:
-    if takes_one_matrix(schema):
-        return {"X": X}
+def _feed(schema: Schema, X: Any) -> dict[str, NDArray[Any]]:
+    if schema.is_numeric:
+        return {"X": X.toarray() if issparse(X) else X}
     raw = schema.decode(X)
     return {
         column.name: raw[[column.name]].to_numpy(float)

@@ -16,7 +16,7 @@ from kernelsearch._parts import Part
 Array = NDArray[np.float64]
 
 # The offsets are drawn towards zero by about this many rows' worth of evidence.
-_OFFSET_PENALTY = 0.5
+OFFSET_PENALTY = 0.5
 _MOST_STEPS, _LEAST_GAIN = 30, 1e-3
 
 
@@ -78,7 +78,7 @@ class Likelihood:
 
     def loss(self, calibration: Calibration, scores: Array) -> float:
         logs = np.log(np.maximum(calibration.by_class(scores), 1e-300))
-        penalty = _OFFSET_PENALTY / 2 * np.square(calibration.offsets).sum()
+        penalty = OFFSET_PENALTY / 2 * np.square(calibration.offsets).sum()
         return float(penalty - (self._targets * logs).sum(axis=0) @ self._weights)
 
     def newton_step(self, calibration: Calibration, scores: Array) -> Array:
@@ -88,12 +88,12 @@ class Likelihood:
         errors, weighted = (probabilities - self._targets) * weights, probabilities * weights
         gradient = np.empty(len(scores) + 1)
         gradient[0] = np.vdot(errors, centred)
-        gradient[1:] = errors.sum(axis=1) + _OFFSET_PENALTY * calibration.offsets
+        gradient[1:] = errors.sum(axis=1) + OFFSET_PENALTY * calibration.offsets
         hessian = np.empty((len(gradient), len(gradient)))
         moments = weighted * centred
         hessian[0, 0] = np.vdot(moments, centred) or 1.0
         hessian[0, 1:] = hessian[1:, 0] = moments.sum(axis=1)
-        hessian[1:, 1:] = np.diag(weighted.sum(axis=1) + _OFFSET_PENALTY)
+        hessian[1:, 1:] = np.diag(weighted.sum(axis=1) + OFFSET_PENALTY)
         hessian[1:, 1:] -= weighted @ probabilities.T
         step = -np.linalg.solve(hessian, gradient)
         if calibration.slope + step[0] < 0:  # Scores that point the wrong way are ignored.

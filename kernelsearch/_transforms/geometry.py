@@ -19,8 +19,8 @@ from kernelsearch._transforms.steps import Affine, Stretch
 Array = NDArray[np.float64]
 
 # Both cost the cube of the rows, and learn little more from more than these.
-_ROWS_FOR_WEIGHTS, _ROWS_FOR_WHITENING = 1500, 4000
-_RIDGE_FOR_CLASSES, _RIDGE_FOR_NUMBERS = 0.1, 0.01
+ROWS_FOR_WEIGHTS, ROWS_FOR_WHITENING = 1500, 4000
+RIDGE_FOR_CLASSES, RIDGE_FOR_NUMBERS = 0.1, 0.01
 
 
 class Plain:
@@ -37,8 +37,8 @@ class Weighted:
     described: ClassVar[str] = "multiplied by learned weights (Radhakrishnan et al., 2024)"
 
     def fit(self, rows: Rows) -> tuple[Step, ...]:
-        X, responses = _sample(rows, _ROWS_FOR_WEIGHTS)
-        ridge = _RIDGE_FOR_NUMBERS if isinstance(rows.target, Numbers) else _RIDGE_FOR_CLASSES
+        X, responses = _sample(rows, ROWS_FOR_WEIGHTS)
+        ridge = RIDGE_FOR_NUMBERS if isinstance(rows.target, Numbers) else RIDGE_FOR_CLASSES
         weights = relevance.feature_weights(X, responses, ridge)
         return (Affine(X.mean(axis=0), relevance.median_distance(X * weights) / weights),)
 
@@ -50,7 +50,7 @@ class Whitened:
     described: ClassVar[str] = "whitened"
 
     def fit(self, rows: Rows) -> tuple[Step, ...]:
-        X, responses = _sample(rows, _ROWS_FOR_WHITENING)
+        X, responses = _sample(rows, ROWS_FOR_WHITENING)
         stretch = Stretch(*relevance.whitening(X, responses))
         whitened = stretch.apply(X)
         spread = np.full(X.shape[1], relevance.median_distance(whitened))

@@ -16,7 +16,7 @@ from kernelsearch._transforms.steps import Affine, Encode, Interpolate
 Array = NDArray[np.float64]
 
 DEFAULT_SCALINGS = ("standard", "minmax")
-_MOST_KNOTS = 64
+MOST_KNOTS = 64
 
 
 class Scaling(ABC):
@@ -26,12 +26,12 @@ class Scaling(ABC):
     ----------
     described : str
         What numeric features "were", in a methods paragraph.
-    in_sklearn : str or None
-        The same scaler in ``sklearn.preprocessing``, as source code.
+    in_sklearn : str
+        The same scaler as source code: scikit-learn's, or else one of ``_export.recipes``.
     """
 
     described: ClassVar[str]
-    in_sklearn: ClassVar[str | None] = None
+    in_sklearn: ClassVar[str]
 
     def fit(self, rows: Rows) -> tuple[Step, ...]:
         if not isinstance(rows.X, np.ndarray):
@@ -100,9 +100,10 @@ class Rank(Scaling):
     """``QuantileTransformer`` jumps at tied values; this is continuous, with ties at mid-rank."""
 
     described = "replaced by their quantiles"
+    in_sklearn = "RankScaler()"
 
     def scale(self, values: Array, n_indicators: int) -> Step:
-        return Interpolate(*quantile_knots(values, _MOST_KNOTS))
+        return Interpolate(*quantile_knots(values, MOST_KNOTS))
 
 
 def quantile_knots(values: Array, most: int) -> tuple[Array, Array]:

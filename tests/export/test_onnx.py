@@ -1,49 +1,44 @@
-import io
+import json
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 
-from kernelsearch import KernelFamily, KernelSearchCV, load_model
+from kernelsearch import KernelFamily, KernelSearchCV
 from kernelsearch._errors import KernelSearchError
-from tests.support import WRITTEN_OUT, blobs, messy_table
+from kernelsearch._learners.machines import Constant
+from kernelsearch._record.model_file import read_model
+from tests.support import blobs
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
-onnx_file = pytest.importorskip("kernelsearch._export.onnx_file")
+
+from kernelsearch._export import onnx_machine, onnx_nodes  # noqa: E402
+from kernelsearch._export.onnx_file import write_onnx  # noqa: E402
 
 
-@pytest.mark.parametrize("kernel", WRITTEN_OUT)
-def test_estimator_model_file_predict_and_onnxruntime_agree(cli, workdir, no_report, kernel):
-    train, new = messy_table(), messy_table(1000, seed=1).drop(columns="species")
-    new.loc[:20, "colour"] = "mauve"
-    train.to_csv("train.csv", index=False)
-    new.iloc[:, ::-1].to_csv("new.csv", index=False)
-    search = KernelSearchCV(kernels=[kernel], n_trials=3).fit(train.iloc[:, :-1], train["species"])
-    cli("optimize", "--dataset", "train.csv", "--kernels", kernel, "--trials", 3, "--no-tracking")
-    cli("export", "train", "--format", "model")
-    cli("export", "train", "--format", "onnx")
+@pytest.fixture
+def exported(tmp_path):
+    """Writes a search's model, checked on the rows ``X``, and returns it with its session."""
 
-    printed = cli("predict", "train.npz", "new.csv", "--proba").stdout
-    printed = pd.read_csv(io.StringIO(printed), keep_default_na=False)
-    feed = {name: new[[name]].to_numpy(float) for name in ("length", "mass (g)")}
-    feed |= {name: new[[name]].fillna("").to_numpy(object) for name in ("colour", "site")}
-    labels, probabilities = onnxruntime.InferenceSession("train.onnx").run(None, feed)
+    def export(search, X):
+        search.save_model(tmp_path / "model.npz")
+        model = read_model(tmp_path / "model.npz")
+        write_onnx(tmp_path / "model.onnx", model, X)
+        return model, onnxruntime.InferenceSession(tmp_path / "model.onnx")
 
-    expected = search.predict(new)
-    assert len(set(expected)) == 3
-    assert_array_equal(load_model("train.npz").predict(new), expected)
-    assert_array_equal(printed.pop("prediction"), expected)
-    assert np.mean(labels == expected) >= 0.999
-    assert list(printed) == [f"probability_{label}" for label in search.classes_]
-    assert_allclose(printed, search.predict_proba(new), atol=1e-6)
-    assert_allclose(probabilities, search.predict_proba(new), atol=1e-5)
-    assert {node.domain for node in onnx.load("train.onnx").graph.node} <= {"", "ai.onnx.ml"}
+    return export
+
+
+def assert_agrees(session, search, X):
+    labels, probabilities = session.run(None, {"X": X})
+    assert_array_equal(labels, search.predict(X))
+    assert_allclose(probabilities, search.predict_proba(X), atol=1e-6)
 
 
 @pytest.fixture(scope="module")
-def own_model():
+def own_search():
     def formula(d, gamma):
         return np.minimum(1.0, np.maximum(0.0, np.abs(1 + np.sqrt(gamma * d)) ** -1.5))
 
@@ -51,18 +46,67 @@ def own_model():
     return KernelSearchCV(kernels=[family], n_trials=1).fit(*blobs(100, 2))
 
 
-def test_a_table_of_numbers_is_one_input_also_for_an_own_family(own_model, tmp_path):
+def test_a_table_of_numbers_is_one_input_also_for_an_own_family(own_search, exported):
     X = blobs(200, 2, seed=1)[0]
-    onnx_file.write_onnx(tmp_path / "own.onnx", own_model._parts, X)
 
-    labels, _ = onnxruntime.InferenceSession(tmp_path / "own.onnx").run(None, {"X": X})
+    _, session = exported(own_search, X)
 
-    assert_array_equal(labels, own_model.predict(X))
+    assert_agrees(session, own_search, X)
+    assert [
+        (end.name, end.type, end.shape) for end in session.get_inputs() + session.get_outputs()
+    ] == [
+        ("X", "tensor(double)", ["rows", 4]),
+        ("prediction", "tensor(int64)", ["rows"]),
+        ("probabilities", "tensor(double)", ["rows", 2]),
+    ]
 
 
-def test_nothing_is_written_if_onnxruntime_disagrees(own_model, tmp_path, monkeypatch):
-    monkeypatch.setitem(onnx_file.build_onnx.__globals__["_OPERATORS"], "sqrt", "Abs")
+@pytest.mark.parametrize("kernel", ["tanimoto", "chi2", "gaussian"])
+def test_sparse_support_vectors_and_the_other_bases(exported, kernel):
+    (X, y), new = blobs(), np.maximum(blobs(300, seed=1)[0], 0)
+    rows = csr_array(np.maximum(X, 0))
+    search = KernelSearchCV(kernels=[kernel], n_trials=1).fit(rows, y)
+
+    assert_agrees(exported(search, rows)[1], search, new)
+
+
+def test_cells_that_lack_classes(exported):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 3, (400, 2))
+    y = np.digitize(X[:, 0], [2.0, 2.6])
+    search = KernelSearchCV(kernels=["gaussian"], n_trials=1, cell_size=40).fit(X, y)
+
+    model, session = exported(search, X)
+
+    machines = [chain.predictor for chain in model.members[0].predictor.predictor.predictors]
+    assert {1 if isinstance(m, Constant) else len(m.classes) for m in machines} >= {1, 2}
+    assert_agrees(session, search, rng.uniform(-1, 4, (500, 2)))
+
+
+def test_the_metadata_names_the_threshold(exported):
+    X, y = blobs(100, 2)
+    search = KernelSearchCV(n_trials=1, threshold=0.2).fit(X, np.array(["no", "yes"])[y])
+
+    facts = exported(search, X)[1].get_modelmeta().custom_metadata_map
+
+    assert {key: json.loads(value) for key, value in facts.items()} == {
+        "columns": ["x0", "x1", "x2", "x3"],
+        "classes": ["no", "yes"],
+        "positive": "yes",
+        "threshold": 0.2,
+    }
+
+
+def test_nothing_is_written_if_onnxruntime_disagrees(own_search, exported, tmp_path, monkeypatch):
+    monkeypatch.setitem(onnx_machine._OPERATORS, "sqrt", "Abs")
 
     with pytest.raises(KernelSearchError, match="onnxruntime differs from the model"):
-        onnx_file.write_onnx(tmp_path / "own.onnx", own_model._parts, blobs(200, 2)[0])
-    assert not list(tmp_path.iterdir())
+        exported(own_search, blobs(200, 2)[0])
+    assert not (tmp_path / "model.onnx").exists()
+
+
+def test_a_model_past_the_limit_is_refused(own_search, exported, monkeypatch):
+    monkeypatch.setattr(onnx_nodes, "_MOST_BYTES", 1000)
+
+    with pytest.raises(KernelSearchError, match="passes ONNX's limit"):
+        exported(own_search, blobs(200, 2)[0])

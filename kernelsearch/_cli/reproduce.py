@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from kernelsearch._cli.messages import note
 from kernelsearch._cli.options import EXISTING_FILE, several
+from kernelsearch._console import note
 from kernelsearch._errors import KernelSearchError
 
 
@@ -24,9 +24,9 @@ def command(paper: str, dataset: str | None, diabetes: Path | None, jobs: int | 
     if diabetes and paper == "rbpf":
         raise KernelSearchError("Only cauchy-laplace uses the diabetes data. Leave --diabetes out.")
     from kernelsearch._cli.tables import print_table, say
+    from kernelsearch._papers import cauchy_laplace, rbpf
+    from kernelsearch._record.catalogue import ROOT
     from kernelsearch._report.paper import write_page
-    from kernelsearch._studies.catalogue import ROOT
-    from kernelsearch._studies.papers import cauchy_laplace, rbpf
 
     names = (dataset or "").lower().replace(",", " ").split()
     if paper == "rbpf":

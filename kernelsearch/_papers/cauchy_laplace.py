@@ -10,23 +10,16 @@ from numpy.typing import NDArray
 
 from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.target import Classes
+from kernelsearch._engine.inputs import Inputs, labels_of, read_inputs
+from kernelsearch._engine.plan import plan_study
 from kernelsearch._errors import KernelSearchError
-from kernelsearch._evaluation.folds import make_folds
-from kernelsearch._record.folder import task_of
+from kernelsearch._papers import findings
+from kernelsearch._papers.experiments import Progress, read_paper, score_listed, tune_each_kernel
+from kernelsearch._papers.findings import TOLERANCE, WITHIN, accuracy, percent
 from kernelsearch._record.settings import SearchSettings, SweepSettings
 from kernelsearch._report.paper import Reproduction, Section, Table, curves
 from kernelsearch._selection.grid import gamma_table
-from kernelsearch._selection.verdict import Verdict, judge
-from kernelsearch._studies.nested import plan_nesting
-from kernelsearch._studies.papers import findings
-from kernelsearch._studies.papers.experiments import (
-    Progress,
-    read_paper,
-    trials_of,
-    tune_each_kernel,
-)
-from kernelsearch._studies.papers.findings import TOLERANCE, WITHIN, accuracy, percent
-from kernelsearch._studies.plan import plan_study
+from kernelsearch._selection.verdict import Verdict
 
 _PROPOSED = "cauchy_laplace"
 _DIABETES_SHAPE = 768, 8, 2
@@ -64,7 +57,7 @@ def reproduce(
     sweeps = {}
     verdicts: dict[str, Verdict] = {}
     for name, source in sources.items():
-        given = {"dataset": source, "jobs": jobs}
+        given = {"dataset": source, "task": "classification", "jobs": jobs}
         progress(f"{name}: the paper's table")
         sweeps[name] = run_sweeps(paper, name, given)
         sections.append(_table(paper, name, sweeps[name]))
@@ -91,18 +84,16 @@ def run_sweeps(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, S
     sweeps = {"paper": Sweep("the paper", published)}
     for key, protocol in paper["protocols"].items():
         settings = SweepSettings.parse(paper["sweep"] | {"scaling": protocol["scaling"], **given})
-        plan = plan_study(settings)
-        dataset = plan.task.dataset
+        inputs = read_inputs(settings)
         if name == "diabetes":
-            _check_diabetes(dataset)
+            _check_diabetes(inputs.dataset)
         if protocol["merge_classes"]:
-            dataset = _merged(dataset, data.get("merge", {}))
-        folds = make_folds(dataset, settings.folds, settings.repeats, settings.seed)
-        table = gamma_table(trials_of(plan, task_of(dataset, folds, settings)))
+            inputs = _merged(inputs, data.get("merge", {}))
+        table = gamma_table(score_listed(settings, inputs).trials)
         columns = {k: [row[k] for row in table.rows.values()] for k in table.kernels}
         scaling = "unscaled" if protocol["scaling"] == "none" else protocol["scaling"]
         sweeps[key] = Sweep(
-            f"{scaling}, {len(dataset.target.classes)} classes",
+            f"{scaling}, {_n_classes(inputs.dataset)} classes",
             {k: np.array([accuracy(t) for t in trials]) for k, trials in columns.items()},
             {
                 k: np.array([t.bend if t else np.nan for t in trials])
@@ -113,7 +104,7 @@ def run_sweeps(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, S
 
 
 def _check_diabetes(dataset: Dataset) -> None:
-    if (shape := (*dataset.X.shape, len(dataset.target.classes))) != _DIABETES_SHAPE:
+    if (shape := (*dataset.X.shape, _n_classes(dataset))) != _DIABETES_SHAPE:
         described = "{} rows, {} features and {} classes".format
         raise KernelSearchError(
             f"The file given to --diabetes has {described(*shape)}, but the paper's data has "
@@ -121,27 +112,32 @@ def _check_diabetes(dataset: Dataset) -> None:
         )
 
 
-def _merged(dataset: Dataset, new_labels: Mapping[str, str]) -> Dataset:
-    renamed = [new_labels.get(label, label) for label in dataset.target.classes]
+def _n_classes(dataset: Dataset) -> int:
+    return len(np.unique(dataset.target.values))
+
+
+def _merged(inputs: Inputs, new_labels: Mapping[str, str]) -> Inputs:
+    target = inputs.dataset.target
+    assert isinstance(target, Classes)
+    renamed = [new_labels.get(label, label) for label in target.classes]
     classes, codes = np.unique(renamed, return_inverse=True)
-    return replace(
-        dataset,
-        target=Classes(dataset.target.name, codes[dataset.target.values], tuple(classes.tolist())),
-    )
+    merged = Classes(target.name, codes[target.values], tuple(classes.tolist()))
+    dataset = replace(inputs.dataset, target=merged)
+    return Inputs(dataset, labels_of(dataset))
 
 
 def _compare_fairly(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, Verdict]:
     settings = SearchSettings.parse(paper["fair"] | {"kernels": paper["sweep"]["kernels"], **given})
-    plan = plan_study(settings)
-    variants = {name: plan.task.dataset}
+    as_read = read_inputs(settings)
+    variants = {name: as_read}
     if merge := paper["data"][name].get("merge"):
-        both = plan.task.dataset, _merged(plan.task.dataset, merge)
-        variants = {f"{name} in {len(dataset.target.classes)} classes": dataset for dataset in both}
+        both = as_read, _merged(as_read, merge)
+        variants = {f"{name} in {_n_classes(inputs.dataset)} classes": inputs for inputs in both}
     verdicts = {}
-    for title, dataset in variants.items():
-        nesting = plan_nesting(dataset, settings)
+    for title, inputs in variants.items():
+        nesting = plan_study(settings, inputs).nesting
         assert nesting is not None
-        verdicts[title] = judge(nesting.outer, tune_each_kernel(plan, nesting))
+        verdicts[title] = tune_each_kernel(settings, inputs, nesting)
     return verdicts
 
 

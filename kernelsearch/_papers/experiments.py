@@ -1,21 +1,25 @@
-"""The papers' study files, run on the machinery of a study but without its folder."""
+"""The papers' study files, and the two kinds of experiment that they ask of the engine."""
 
 import tomllib
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
+from kernelsearch._data.target import Outputs
+from kernelsearch._engine.inputs import Inputs
+from kernelsearch._engine.nested import search_nested
+from kernelsearch._engine.plan import Nesting, plan_study
+from kernelsearch._engine.run import run_study
+from kernelsearch._engine.watch import Observer, Watch
 from kernelsearch._errors import unknown_name
-from kernelsearch._evaluation.aggregate import Candidate, aggregate
 from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.trial import Trial
-from kernelsearch._search.loop import run_trials
-from kernelsearch._search.workers import Threads
-from kernelsearch._selection.verdict import require_ranked
-from kernelsearch._studies.nested import Nesting
-from kernelsearch._studies.plan import Plan
+from kernelsearch._learners.config import Config
+from kernelsearch._record.settings import AnySettings, SearchSettings
+from kernelsearch._record.store import MemoryStore
+from kernelsearch._selection.choice import Rule
+from kernelsearch._selection.verdict import Scored, Verdict, judge
 
 Progress = Callable[[str], None]
 
@@ -30,27 +34,36 @@ def read_paper(name: str, datasets: Sequence[str] = ()) -> dict[str, Any]:
     return paper
 
 
-def trials_of(plan: Plan, task: Task) -> list[Trial]:
-    with closing(Threads(task, jobs=plan.settings.jobs)) as threads:
-        trials = run_trials(
-            task, plan.strategy(task), threads, n_trials=plan.n_trials, in_flight=plan.in_flight
-        )
-        return sorted(trials, key=lambda trial: trial.number)
+def score_listed(settings: AnySettings, inputs: Inputs) -> Verdict:
+    """Score a sweep's grid, or a list of configs."""
+    alone = settings.model_copy(update={"baselines": False, "tracking": False})
+    return run_study(plan_study(alone, inputs)).verdict
 
 
-def tune_each_kernel(plan: Plan, nesting: Nesting) -> list[Trial]:
-    """Give each family a search of its own on each outer fold's training rows.
+def tune_each_kernel(settings: SearchSettings, inputs: Inputs, nesting: Nesting) -> Verdict:
+    """Give each family a search of its own on each outer fold's training rows."""
+    outputs = {}
+    for kernel in settings.kernels:
+        alone = settings.model_copy(update={"kernels": (kernel,), "nested": None})
+        plan = replace(plan_study(alone, replace(inputs, folds=nesting.outer)), nesting=nesting)
+        outer, by_fold = search_nested(plan, MemoryStore(), Watch(Observer()))
+        outputs[kernel] = Outputs.join(by_fold)
+    return judge_kernels(outer, outputs)
 
-    Return a trial for each family, in which every outer fold is scored by that fold's winner.
-    Its ``config`` is the last fold's.
-    """
+
+def judge_kernels(task: Task, by_kernel: Mapping[str, Outputs]) -> Verdict:
+    """Compare the families as if each were one trial, with these out-of-fold outputs."""
     trials = []
-    for number, family in enumerate(plan.space.families):
-        alone = replace(plan, space=replace(plan.space, families=(family,)))
-        configs = [require_ranked(trials_of(alone, task))[0].config for task in nesting.inner]
-        winners = [Candidate(number, config, plan.space.kernel(config), {}) for config in configs]
-        with closing(Threads(nesting.outer, jobs=plan.settings.jobs)) as threads:
-            scorings = [threads.submit(winner, fold) for fold, winner in enumerate(winners)]
-            results = [scoring.result() for scoring in scorings]
-        trials.append(aggregate(nesting.outer, winners[-1], results))
-    return trials
+    for number, (kernel, outputs) in enumerate(by_kernel.items()):
+        fold_scores = task.fold_scores(outputs)
+        trials.append(
+            Trial(
+                number,
+                Config(kernel=kernel),
+                "complete",
+                fold_scores=fold_scores,
+                cv_score=task.cv_score(fold_scores, outputs),
+                outputs=outputs,
+            )
+        )
+    return judge(Scored(task, trials), Rule())

@@ -38,7 +38,7 @@ def fair_section(
         cells = [
             percent(scores.get(kernel, math.nan)) + "*" * (kernel in worse) for kernel in kernels
         ]
-        rows.append([name, *cells, percent(verdict.majority_score)])
+        rows.append([name, *cells, percent(verdict.task.trivial_score)])
         if proposed not in scores:
             continue
         if math.isclose(scores[proposed], verdict.best.cv_score):

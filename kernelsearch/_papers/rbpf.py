@@ -9,25 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
+from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.named import NAMED_SETS
-from kernelsearch._evaluation.folds import Fold, make_folds
-from kernelsearch._evaluation.trial import Config, Trial
+from kernelsearch._engine.inputs import read_inputs
+from kernelsearch._engine.plan import Nesting, folds_for
+from kernelsearch._evaluation.folds import Fold
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._kernels.lookup import find_family
-from kernelsearch._record.folder import task_of
-from kernelsearch._record.settings import SearchSettings
+from kernelsearch._papers import findings
+from kernelsearch._papers.experiments import Progress, read_paper, score_listed, tune_each_kernel
+from kernelsearch._papers.findings import TOLERANCE, WITHIN, accuracy, percent
+from kernelsearch._record.settings import FixedConfig, SearchSettings
 from kernelsearch._report.paper import Reproduction, Section, Table, curves, means, surface
-from kernelsearch._selection.verdict import Verdict, judge
-from kernelsearch._studies.nested import Nesting
-from kernelsearch._studies.papers import findings
-from kernelsearch._studies.papers.experiments import (
-    Progress,
-    read_paper,
-    trials_of,
-    tune_each_kernel,
-)
-from kernelsearch._studies.papers.findings import TOLERANCE, WITHIN, accuracy, percent
-from kernelsearch._studies.plan import Plan, plan_study
+from kernelsearch._selection.verdict import Verdict
 
 _PROPOSED = "rbpf"
 _SHAPES_CENTRE = (0.5, 0.5)
@@ -54,11 +48,11 @@ def reproduce(datasets: Sequence[str], jobs: int | None, progress: Progress) -> 
     for name in paper["data"]:
         for key in paper["protocols"]:
             progress(f"{name}: {key}")
-            nesting, trials = run_protocol(paper, key, name, jobs)
-            by_kernel = {trial.config.kernel: accuracy(trial) for trial in trials}
+            verdict = run_protocol(paper, key, name, jobs)
+            by_kernel = {trial.family: accuracy(trial) for trial in verdict.trials}
             rows[key].append([by_kernel[kernel] for kernel in paper["kernels"]])
             if key == "fair":
-                verdicts[name] = judge(nesting.outer, trials)
+                verdicts[name] = verdict
     published = np.divide([data["published"] for data in paper["data"].values()], 100)
     scores = {"paper": published} | {key: np.array(found) for key, found in rows.items()}
     note = (
@@ -75,39 +69,40 @@ def reproduce(datasets: Sequence[str], jobs: int | None, progress: Progress) -> 
     return Reproduction(paper["title"], paper["source"], paper["kernels"], sections)
 
 
-def run_protocol(
-    paper: Paper, key: str, name: str, jobs: int | None
-) -> tuple[Nesting, list[Trial]]:
-    """Return the split of a data set, and each kernel's trial on its test rows."""
+def run_protocol(paper: Paper, key: str, name: str, jobs: int | None) -> Verdict:
+    """Return a verdict on one trial for each kernel, whose one fold is scored on the test rows."""
     protocol, given = paper["protocols"][key], {"dataset": name, "jobs": jobs}
     keys = paper["search"] | protocol.get("search", {}) | {"kernels": paper["kernels"]}
-    plan = plan_study(SearchSettings.parse(keys | given))
-    nesting = _split(plan, paper["data"][name])
+    settings = SearchSettings.parse(keys | given)
+    inputs = read_inputs(settings)
+    fold = _split(inputs.dataset, paper["data"][name], settings.seed)
     if "search" in protocol:
-        return nesting, tune_each_kernel(plan, nesting)
+        inner = folds_for(inputs.dataset.subset(fold.train), settings)
+        return tune_each_kernel(settings, inputs, Nesting([fold], [inner]))
     configs = []
-    for family in plan.space.families:
-        kernel, factor = as_written(paper, family.name, plan.task.dataset.X.shape[1])
+    for family in paper["kernels"]:
+        kernel, factor = as_written(paper, family, inputs.dataset.X.shape[1])
         # A factor on the kernel gives the same classifier as that factor on C.
         C, scaling = protocol["C"] * factor, paper["search"]["scaling"]
-        configs.append(Config(family.name, kernel.gamma, kernel.degree, C, scaling))
-    return nesting, trials_of(replace(plan, grid=configs), nesting.outer)
-
-
-def _split(plan: Plan, data: Mapping[str, Any]) -> Nesting:
-    dataset, settings, in_order = plan.task.dataset, plan.settings, data.get("test_is_last")
-    fold = Fold(
-        *train_test_split(
-            np.arange(len(dataset.target.values)),
-            test_size=data["test_rows"],
-            shuffle=not in_order,
-            stratify=None if in_order else dataset.target.values,
-            random_state=settings.seed,
+        configs.append(
+            FixedConfig(
+                kernel=family, gamma=kernel.gamma, degree=kernel.degree, C=C, scaling=scaling
+            )
         )
+    listed = settings.model_copy(update={"configs": tuple(configs)})
+    return score_listed(listed, replace(inputs, folds=[fold]))
+
+
+def _split(dataset: Dataset, data: Mapping[str, Any], seed: int) -> Fold:
+    in_order = data.get("test_is_last")
+    train, test = train_test_split(
+        np.arange(len(dataset)),
+        test_size=data["test_rows"],
+        shuffle=not in_order,
+        stratify=None if in_order else dataset.target.values,
+        random_state=seed,
     )
-    train = dataset.subset(fold.train)
-    folds = make_folds(train, settings.folds, settings.repeats, settings.seed)
-    return Nesting(task_of(dataset, [fold], settings), [task_of(train, folds, settings)])
+    return Fold(train, test)
 
 
 def _closest(scores: Scores) -> str:

@@ -8,8 +8,8 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 from kernelsearch import load_dataset
-from kernelsearch._studies.papers.cauchy_laplace import run_sweeps
-from kernelsearch._studies.papers.experiments import read_paper
+from kernelsearch._papers.cauchy_laplace import run_sweeps
+from kernelsearch._papers.experiments import read_paper
 
 # The paper's Table 3, typed apart from the study file.
 CMC = {
@@ -61,7 +61,7 @@ def short_searches(monkeypatch):
         paper["fair"] |= {"trials": 2, "nested": 2}
         return paper
 
-    monkeypatch.setattr("kernelsearch._studies.papers.cauchy_laplace.read_paper", read_shortened)
+    monkeypatch.setattr("kernelsearch._papers.cauchy_laplace.read_paper", read_shortened)
 
 
 def test_diabetes_comes_from_the_users_file(cli, workdir, short_searches):

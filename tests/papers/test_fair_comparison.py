@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
+from kernelsearch._data.target import Outputs
+from kernelsearch._engine.inputs import Inputs
+from kernelsearch._engine.plan import Nesting, plan_study
+from kernelsearch._papers.experiments import judge_kernels, tune_each_kernel
+from kernelsearch._papers.findings import fair_section
 from kernelsearch._record.settings import SearchSettings
-from kernelsearch._selection.verdict import judge
-from kernelsearch._studies.nested import Nesting
-from kernelsearch._studies.papers.experiments import tune_each_kernel
-from kernelsearch._studies.papers.findings import fair_section
-from kernelsearch._studies.plan import plan_study
 
 KERNELS = ["linear", "gaussian", "laplacian"]
 
@@ -19,16 +20,19 @@ def plan():
 
 
 def test_tuning_never_sees_the_test_rows(plan):
-    outer, inner = plan.nesting
-    outer, inner = replace(outer, folds=outer.folds[:1]), inner[:1]
-    y, test = outer.dataset.target.values.copy(), outer.folds[0].validation
+    nesting, dataset = Nesting(plan.nesting.outer[:1], plan.nesting.inner[:1]), plan.task.dataset
+    y, test = dataset.target.values.copy(), nesting.outer[0].validation
     y[test] = 1 - y[test]
-    flipped = replace(outer, dataset=replace(outer.dataset, y=y))
+    flipped = replace(dataset, target=replace(dataset.target, values=y))
 
-    honest, misled = (tune_each_kernel(plan, Nesting(task, inner)) for task in (outer, flipped))
-    assert [trial.config.kernel for trial in honest] == KERNELS
+    honest, misled = (
+        tune_each_kernel(plan.settings, Inputs(rows, plan.labels), nesting).trials
+        for rows in (dataset, flipped)
+    )
+    assert [trial.family for trial in honest] == KERNELS
     for first, second in zip(honest, misled, strict=True):
-        assert first.config == second.config
+        assert first.cv_score > 0.7
+        assert_array_equal(first.outputs.scores, second.outputs.scores)
         assert first.cv_score == pytest.approx(1 - second.cv_score)
 
 
@@ -42,12 +46,12 @@ def test_tuning_never_sees_the_test_rows(plan):
     ],
 )
 def test_the_finding_follows_from_the_scores(plan, errors, finding):
-    outer = plan.nesting.outer
-    y, trials = outer.dataset.target.values[outer.rows], []
-    for trial, n_errors in zip(tune_each_kernel(plan, plan.nesting), errors, strict=True):
-        outputs = np.where(np.arange(len(y)) < n_errors, 1 - y, y)
-        trials.append(replace(trial, outputs=outputs, fold_scores=(1 - n_errors / len(y),)))
-    section = fair_section("", "laplacian", KERNELS, {"heart": judge(outer, trials)})
+    y = plan.task.truth.values
+    outputs = {
+        kernel: Outputs(np.where(np.arange(len(y)) < n_errors, 1 - y, y))
+        for kernel, n_errors in zip(KERNELS, errors, strict=True)
+    }
+    section = fair_section("", "laplacian", KERNELS, {"heart": judge_kernels(plan.task, outputs)})
 
     assert section.findings[-1] == f"On 1 of 1 (heart), laplacian is {finding}."
     assert section.table.rows[0][1] == "77.8*"

@@ -7,8 +7,8 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 from kernelsearch import KernelSVC, load_dataset
-from kernelsearch._studies.papers.experiments import read_paper
-from kernelsearch._studies.papers.rbpf import run_protocol
+from kernelsearch._papers.experiments import read_paper
+from kernelsearch._papers.rbpf import run_protocol
 
 
 def literal(name, p=1, d=3):
@@ -42,14 +42,14 @@ def test_rbpf_is_the_papers_formula_with_C_rescaled(p, d, C):
 def test_the_protocol_as_written_predicts_as_svc_with_the_formulas(C):
     paper = read_paper("rbpf")
     paper["protocols"]["as written"]["C"] = C
-    nesting, trials = run_protocol(paper, "as written", "zoo", jobs=1)
-    dataset, ((train, test),) = nesting.outer.dataset, nesting.outer.folds
+    verdict = run_protocol(paper, "as written", "zoo", jobs=1)
+    dataset, ((train, test),), trials = verdict.task.dataset, verdict.task.folds, verdict.trials
 
     assert (len(train), len(test), len(trials)) == (70, 31, 3)
     for trial in trials:
-        model = make_pipeline(MinMaxScaler((-1, 1)), SVC(kernel=literal(trial.config.kernel), C=C))
+        model = make_pipeline(MinMaxScaler((-1, 1)), SVC(kernel=literal(trial.family), C=C))
         model.fit(dataset.X[train], dataset.target.values[train])
-        assert_array_equal(trial.outputs, model.predict(dataset.X[test]))
+        assert_array_equal(trial.outputs.predictions, model.predict(dataset.X[test]))
 
 
 def test_the_command_writes_its_table_and_figures(cli, workdir, page):

@@ -12,7 +12,17 @@ from typing import Any
 import click
 
 from kernelsearch import __version__
-from kernelsearch._cli import export, listings, optimize, predict, reproduce, show, sweep, ui
+from kernelsearch._cli import (
+    compare,
+    export,
+    listings,
+    optimize,
+    predict,
+    reproduce,
+    show,
+    sweep,
+    ui,
+)
 from kernelsearch._cli.messages import fail, show_warning
 from kernelsearch._cli.signals import Interrupted, handle_signals
 from kernelsearch._cli.streams import replace_closed_streams
@@ -53,7 +63,7 @@ def cli() -> None:
     """
 
 
-for _module in (optimize, sweep, show, export, predict, ui, reproduce):
+for _module in (optimize, sweep, show, compare, export, predict, ui, reproduce):
     cli.add_command(_module.command, _module.__name__.rpartition(".")[2])
 cli.add_command(listings.datasets)
 cli.add_command(listings.kernels)

@@ -1,6 +1,8 @@
 """Data, references written without the package's own code, and short ways into the engine."""
 
 from contextlib import nullcontext
+from functools import partial
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,11 @@ from kernelsearch._data.arrays import dataset_from_arrays
 from kernelsearch._engine.inputs import Inputs, minds_rare_classes
 from kernelsearch._engine.plan import plan_study
 from kernelsearch._engine.run import run_study
-from kernelsearch._record.opening import Opened
+from kernelsearch._engine.search import Search
+from kernelsearch._engine.watch import Observer, Watch
+from kernelsearch._evaluation.evaluator import Evaluator
+from kernelsearch._learners.config import Config
+from kernelsearch._record.opening import Opened, in_folder
 from kernelsearch._record.settings import SearchSettings
 from kernelsearch._record.store import MemoryStore
 
@@ -102,6 +108,29 @@ def run(plan, recorded=()):
     store = MemoryStore()
     store.journal().extend(recorded)
     return run_study(plan, lambda header, task: nullcontext(Opened(store, task.folds)))
+
+
+def run_stored(plan, path):
+    """Run or resume the study in the folder ``path``, without its report."""
+    with mock.patch("kernelsearch._engine.run._write_report"):
+        return run_study(plan, partial(in_folder, path))
+
+
+def run_trials(plan, recorded=()):
+    """Return the trials by number, which are neither judged nor made into a model."""
+    store = MemoryStore()
+    store.journal().extend(recorded)
+    with Search(plan, store, Watch(Observer())) as running:
+        running.run_trials()
+    return sorted(running.trials, key=lambda trial: trial.number)
+
+
+def evaluator_of(plan):
+    return Evaluator(plan.task, plan.toolkit, plan.budget)
+
+
+def config(kernel="gaussian", gamma=0.3, C=1.0, *, degree=None, scaling="standard", **more):
+    return Config(kernel=kernel, gamma=gamma, degree=degree, C=C, scaling=scaling, **more)
 
 
 def search(X, y, groups=None, **settings):

@@ -62,7 +62,7 @@ class Candidate:
 
 
 def _beats_trivial(task: Task, trial: Trial) -> bool:
-    """The lead has to exceed its standard error: luck alone gives half of all models a small one."""
+    """The lead has to exceed its standard error, since luck gives half of all models one."""
     if task.is_pooled:
         gain = task.scorer.row_gains
         leads = gain(task.truth, trial.out_of_fold) - gain(task.truth, task.trivial_outputs)

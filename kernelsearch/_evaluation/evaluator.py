@@ -107,7 +107,7 @@ class Evaluator:
         return found
 
     def _probes(self, features: Features, fold: int) -> Probes | None:
-        """Join validation rows. Where they are all alike, as in leave-one-out, join training rows."""
+        """Join validation rows, or training rows if those are all alike, as in leave-one-out."""
         learnt = features.train.that_count()
         validation = self.validation_rows(features, fold)
         if (strata := validation.target.strata) is not None:

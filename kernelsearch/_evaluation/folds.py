@@ -1,6 +1,7 @@
 """How rows are split, and the checks that a data set can be cross-validated in that way."""
 
 import warnings
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ def _forward_folds(dataset: Dataset, n_folds: int) -> list[Fold]:
         starts.insert(0, int(np.clip(ordered[-n_later * size], earliest, latest)))
     return [
         Fold(np.flatnonzero(times < start), np.flatnonzero((times >= start) & (times < end)))
-        for start, end in zip(starts, starts[1:], strict=False)
+        for start, end in pairwise(starts)
     ]
 
 

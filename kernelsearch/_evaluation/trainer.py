@@ -1,4 +1,4 @@
-"""Fitting a configuration on given rows. Folds, cells, nested searches and the refit all do it here."""
+"""Fitting a configuration on given rows, for folds, cells, nested searches and the refit."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,7 +55,7 @@ class Trained:
 class Trainer:
     """Fits configurations on some ``rows`` of a task's data, and sees the labels of no others.
 
-    Each transform is fitted once, for all configurations that share it. Threads may share a trainer.
+    Each transform is fitted once for all configurations that use it. Threads may share a trainer.
     """
 
     def __init__(
@@ -91,7 +91,8 @@ class Trainer:
         return Trained(features, fitted)
 
     def _transform(self, route: Route) -> Features:
-        dataset, steps = self._task.dataset, []
+        dataset = self._task.dataset
+        steps: list[Step] = []
         rows = coded_rows(dataset.schema, take_rows(dataset.X, self._rows), self._target)
         for depth, stage in enumerate(self._toolkit.stages):
             self._limits.check_cancelled()

@@ -68,7 +68,7 @@ def read_data(path: Path, header: Header) -> tuple[Dataset, list[Fold]]:
             schema,
             X,
             target,
-            **{name: arrays.get(name) for name in _ROW_FACTS},  # type: ignore[arg-type]
+            **{name: arrays.get(name) for name in _ROW_FACTS},
             ignored=description["ignored"],
             unlabelled=description["unlabelled"],
             is_raw=description["is_raw"],

@@ -16,7 +16,7 @@ from kernelsearch._record.store import TRIALS
 
 @dataclass(frozen=True)
 class StudyFolder:
-    """The header, the data, the folds and the journals are the record. The rest follows from them."""
+    """The header, data, folds and journals are the record. The rest follows from them."""
 
     path: Path
 

@@ -24,7 +24,7 @@ _CONCLUDING = ("nested", "test", "select", "threshold")
 
 
 class Opened(NamedTuple):
-    """``folds`` are those that the store's trials belong to. ``notice`` explains an unexpected name."""
+    """``folds`` are those of the store's trials. ``notice`` explains an unexpected name."""
 
     store: Store
     folds: list[Fold]

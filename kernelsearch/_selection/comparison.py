@@ -70,7 +70,7 @@ class FamilyResult:
 
     @property
     def small_gamma_cost(self) -> float | None:
-        return self.small_gamma and self.best.cv_score - self.small_gamma.trial.cv_score
+        return self.best.cv_score - self.small_gamma.trial.cv_score if self.small_gamma else None
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class BaselineResult:
 def paired_gap(
     task: Task, difference: float, samples: NDArray[np.float64], n_comparisons: int = 1
 ) -> Gap:
-    """``samples`` are the difference on each resample. Bonferroni's correction widens the interval."""
+    """``samples`` are the difference on each resample. The correction is Bonferroni's."""
     z = NormalDist().inv_cdf(1 - (1 - LEVEL) / (2 * n_comparisons))
     margin, width = z * float(samples.std()), task.scorer.bounds[1] - task.scorer.bounds[0]
     if margin < 1e-9 and np.isfinite(width):
@@ -98,7 +98,7 @@ def paired_gap(
 def compare_families(
     task: Task, trials: Sequence[Trial], ranked: Sequence[Trial], in_bag: NDArray[np.float64]
 ) -> list[FamilyResult]:
-    """Return the families, best first. ``in_bag`` has the resampled scores of each of ``ranked``."""
+    """Return the families, best first. ``in_bag`` has the resampled scores of ``ranked``."""
     leaders, samples = first_of_each_family(ranked), dict(zip(ranked, in_bag, strict=True))
 
     def gap(trial: Trial, other: Trial, n_comparisons: int = 1) -> Gap:

@@ -94,7 +94,7 @@ def nested_estimate(outer: Task, outputs: Sequence[Outputs]) -> Estimate:
 
 
 def with_interval(task: Task, score: float, samples: Array, method: str) -> Estimate:
-    """Give ``score`` the spread of ``samples``, within what is possible and never less than chance."""
+    """Give ``score`` the spread of ``samples``, in an interval that is possible and not empty."""
     deviations = samples - samples.mean()
     below, above = -_Z * deviations.std(), _Z * deviations.std()
     if len(samples) >= _RESAMPLES_FOR_QUANTILES:

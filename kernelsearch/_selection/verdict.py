@@ -118,7 +118,7 @@ class Verdict:
         return count_states(self.trials)
 
     @cached_property
-    def confusion(self) -> NDArray[np.float64]:
+    def confusion(self) -> NDArray[np.number]:
         """The model's out-of-fold weight of rows: true classes down, predicted ones across."""
         truth = self.task.truth
         assert isinstance(truth, Classes)
@@ -201,7 +201,7 @@ def judge(
 
 
 def _as_model(task: Task, baseline: Trial, rule: Rule) -> Outputs:
-    """A baseline gets the same kind of threshold as the model, or their labels would not compare."""
+    """A baseline gets the model's kind of threshold, or their labels would not compare."""
     if rule.threshold is None or task.scorer.needs in ("scores", "probabilities"):
         return baseline.out_of_fold
     return Pool(task, [baseline], Rule("best", rule.threshold)).choose().outputs

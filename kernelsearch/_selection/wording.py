@@ -87,8 +87,8 @@ def _on_cells(verdict: Verdict) -> str | None:
     if not verdict.has_cells:
         return None
     return (
-        f"The estimate rests on {len(verdict.task.rows):,} held-out rows from all cells. The trials "
-        f"were scored on {len(verdict.tuning.rows):,} other rows, in a few cells."
+        f"The estimate rests on {len(verdict.task.rows):,} held-out rows from all cells. The "
+        f"trials were scored on {len(verdict.tuning.rows):,} other rows, in a few cells."
     )
 
 
@@ -137,9 +137,10 @@ def _on_baselines(verdict: Verdict) -> str | None:
         return None
     best = max(verdict.baselines, key=lambda baseline: baseline.score)
     title, score = BASELINE_TITLES[best.name], verdict.task.scorer.format(best.score)
+    finding = "No untuned baseline is clearly better than the model"
     if all(baseline.gap.is_worse for baseline in verdict.baselines):
-        return f"The model is clearly better than every untuned baseline; the best is {title}, {score}."
-    return f"No untuned baseline is clearly better than the model; the best is {title}, {score}."
+        finding = "The model is clearly better than every untuned baseline"
+    return f"{finding}; the best is {title}, {score}."
 
 
 def _on_families(verdict: Verdict) -> str | None:
@@ -184,7 +185,8 @@ def on_small_gamma(verdict: Verdict) -> str | None:
     found = f"A small γ {outcome} {shape} ({small.trial.family}, bend {small.trial.bend or 0:.2f})"
     if small.trial.cv_score >= verdict.best.cv_score - 1e-12:
         return f"{found}, at no cost: no trial scored better."
-    return f"{found}, at a cost of {_cost(verdict.task.scorer, small.gap_to_best)} against the best trial."
+    cost = _cost(verdict.task.scorer, small.gap_to_best)
+    return f"{found}, at a cost of {cost} against the best trial."
 
 
 def _on_bend(verdict: Verdict) -> str | None:

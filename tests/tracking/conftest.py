@@ -5,7 +5,6 @@ import subprocess
 import sys
 import uuid
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,21 +15,15 @@ import pandas as pd
 import psutil
 import pytest
 
-from kernelsearch._data.loading import load_table
-from kernelsearch._evaluation.aggregate import Candidate, aggregate
+from kernelsearch._engine.plan import plan_study
 from kernelsearch._evaluation.evaluator import Evaluator, FoldResult
-from kernelsearch._evaluation.folds import make_folds
-from kernelsearch._evaluation.trial import Config
-from kernelsearch._files import as_json
-from kernelsearch._kernels.family import Kernel
-from kernelsearch._kernels.lookup import find_family
-from kernelsearch._model.file import write_model
-from kernelsearch._model.model import typed_labels
-from kernelsearch._model.refit import Refit
-from kernelsearch._record.folder import Header, StudyFolder, task_of
-from kernelsearch._record.results import stored_verdict, summarise
+from kernelsearch._learners.config import Config
+from kernelsearch._record.folder import StudyFolder
+from kernelsearch._record.header import write_header
+from kernelsearch._record.opening import in_folder
 from kernelsearch._record.settings import SearchSettings
 from kernelsearch._tracking.environment import mlflow_environment
+from tests.support import run_stored
 
 N_FOLDS = 3
 # Each trial's kernel, gamma, C and number of folds: 3 is complete, 1 is pruned and 0 has failed.
@@ -64,28 +57,31 @@ def original_study(tmp_path_factory):
     """A finished study with categories, gaps, odd labels and a trial in each state."""
     root = tmp_path_factory.mktemp("original")
     write_table(root / "plants.csv")
-    settings = SearchSettings(dataset="plants.csv", folds=N_FOLDS, categorical="site", trials=6)
+    settings = SearchSettings(
+        dataset=str(root / "plants.csv"),
+        folds=N_FOLDS,
+        categorical="site",
+        trials=len(TRIALS),
+        baselines=False,
+        tracking=False,
+    )
     with warnings.catch_warnings(action="ignore"):
-        dataset = load_table(str(root / "plants.csv"), categorical=["site"])
-    task = task_of(dataset, make_folds(dataset, N_FOLDS, 1, 0), settings)
-    folder = StudyFolder(root / "plants")
-    folder.create(Header(settings, dataset.name, dataset.fingerprint), task)
-    evaluator = Evaluator(task, memory=10**8, n_threads=1)
-    kernels = []
-    for number, (name, gamma, C, n_folds) in enumerate(TRIALS):
-        kernels.append(kernel := Kernel(find_family(name), gamma))
-        results = [evaluator.evaluate(kernel, C, "standard", fold) for fold in range(n_folds)]
-        candidate = Candidate(number, Config(name, gamma, None, C, "standard"), kernel, {})
-        failure = FoldResult(0.1, "No ![luck](x.png) with <b>cauchy_laplace</b>.")
-        folder.journal.append(aggregate(task, candidate, results or [failure]))
-    verdict = stored_verdict(folder)
-    folder.results_file.write_text(as_json(summarise(folder.name, verdict)))
-    for path in (*folder.config_files.values(), folder.report_file):
-        path.write_text(f"the content of {path.name}")
-    chosen = kernels[verdict.best.number], verdict.best.config
-    with ThreadPoolExecutor(1) as pool:
-        parts = Refit(evaluator, pool, *chosen).parts(typed_labels(dataset.target.classes))
-    write_model(folder.model_file, parts)
+        plan = plan_study(settings)
+    folder, evaluator = (
+        StudyFolder(root / "plants"),
+        Evaluator(plan.task, plan.toolkit, plan.budget),
+    )
+    failure = FoldResult(0.1, "No ![luck](x.png) with <b>cauchy_laplace</b>.")
+    with in_folder(folder.path, plan.header, plan.task):
+        for number, (kernel, gamma, C, n_folds) in enumerate(TRIALS):
+            config = Config(kernel=kernel, gamma=gamma, degree=None, C=C, scaling="standard")
+            results = [evaluator.evaluate(config, fold) for fold in range(n_folds)]
+            trial = plan.space.listed(number, config).finish(plan.task, results or [failure])
+            folder.journal().append(trial)
+    with warnings.catch_warnings(action="ignore"):
+        listed = [trial.config for trial in folder.journal().read()]
+        run_stored(replace(plan, grid=listed), folder.path)
+    folder.report_file.write_text("the report")
     return folder
 
 
@@ -93,7 +89,7 @@ def original_study(tmp_path_factory):
 def copy_study(original_study):
     def copy(path):
         folder = StudyFolder(shutil.copytree(original_study.path, path))
-        folder.write_header(replace(folder.read_header(), id=uuid.uuid4().hex))
+        write_header(folder.header_file, replace(folder.read_header(), id=uuid.uuid4().hex))
         return folder
 
     return copy
@@ -120,7 +116,7 @@ class Store:
         """Assert that there is one parent and one whole child a trial, and return them."""
         (parent,), children = self.runs(folder)
         assert parent.info.status == status
-        for trial, child in zip(folder.journal.read(), children, strict=True):
+        for trial, child in zip(folder.journal().read(), children, strict=True):
             assert child.data.tags["kernelsearch.trial"] == str(trial.number)
             assert child.data.tags["mlflow.parentRunId"] == parent.info.run_id
             assert child.info.status == ("FAILED" if trial.state == "failed" else "FINISHED")

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from kernelsearch._errors import KernelSearchError
+from kernelsearch._record.header import write_header
 from kernelsearch._tracking.address import Address
 from kernelsearch._tracking.server import prepare_leaderboard
 
@@ -49,7 +50,7 @@ def test_the_setting_wins_over_the_variables(study, store, log, monkeypatch):
     monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", "0")
     header = study.read_header()
     settings = header.settings.model_copy(update={"experiment": "thesis"})
-    study.write_header(replace(header, settings=settings))
+    write_header(study.header_file, replace(header, settings=settings))
     log(study)
     assert experiment_of(study, store).name == "thesis"
 

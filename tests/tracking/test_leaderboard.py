@@ -20,7 +20,7 @@ def column(page, name):
 
 def check_table(page, study, *, ascending=False):
     page.get_by_text("6 matching runs").wait_for(timeout=60_000)
-    complete = [trial for trial in study.journal.read() if trial.state == "complete"]
+    complete = [trial for trial in study.journal().read() if trial.state == "complete"]
     scores = column(page, "metrics.`cv_score`")
     assert scores[4:] == ["-", "-"]
     assert list(map(float, scores[:4])) == pytest.approx(
@@ -28,7 +28,7 @@ def check_table(page, study, *, ascending=False):
     )
     bends = map(float, column(page, "metrics.`bend`")[:4])
     assert set(zip(column(page, "params.`kernel`")[:4], bends, strict=True)) == {
-        (trial.config.kernel, trial.bend) for trial in complete
+        (trial.family, trial.bend) for trial in complete
     }
     assert set(column(page, "tags.`kernelsearch.state`")[4:]) == {"pruned", "failed"}
     assert set(column(page, "tags.`study`")) == {f"{study.name}-{study.read_header().id[:6]}"}

@@ -8,6 +8,7 @@ import pytest
 
 from kernelsearch._errors import KernelSearchError, KernelSearchWarning
 from kernelsearch._record.folder import StudyFolder
+from kernelsearch._record.header import write_header
 from kernelsearch._tracking.address import Address
 from kernelsearch._tracking.store import open_store
 
@@ -65,7 +66,7 @@ def test_odd_characters_and_a_moved_folder(
     old, new = tmp_path / "a%20b? 'c' \"d\" #é", tmp_path / "100% new;@"
     name = "naïve (v2), a=b"
     folder = copy_study(old / name)
-    folder.write_header(replace(folder.read_header(), dataset_name="it's 50%/[x]"))
+    write_header(folder.header_file, replace(folder.read_header(), dataset_name="it's 50%/[x]"))
     shutil.copy(empty_database, old)
     monkeypatch.chdir(old)
     uri = log(folder)

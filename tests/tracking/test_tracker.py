@@ -26,10 +26,10 @@ input()
 
 def take_back(folder, keep):
     """Cut the journal down to its first trials, and return the others."""
-    trials = folder.journal.read()
-    folder.journal.path.unlink()
+    trials = folder.journal().read()
+    folder.journal().path.unlink()
     for trial in trials[:keep]:
-        folder.journal.append(trial)
+        folder.journal().append(trial)
     return trials[keep:]
 
 
@@ -52,7 +52,7 @@ def test_the_follower_of_a_killed_search_closes_its_runs(study, store, wait_unti
         wait_until(lambda: search.poll() is not None or len(store.runs(study)[1]) == 2)
         (follower,) = psutil.Process(search.pid).children()
         for trial in later:
-            study.journal.append(trial)
+            study.journal().append(trial)
         search.kill()
 
     wait_until(lambda: not follower.is_running() or follower.status() == psutil.STATUS_ZOMBIE)
@@ -107,7 +107,7 @@ def test_a_server_stopped_midway_is_caught_up_with(
 
     with warnings.catch_warnings(record=True, action="always") as caught:
         for trial in later:
-            study.journal.append(trial)
+            study.journal().append(trial)
         wait_until(lambda: tracker.poll() or caught)
         assert not tracker.finish("FINISHED")
     (message,) = (str(w.message) for w in caught if w.category is KernelSearchWarning)

@@ -8,6 +8,7 @@ from unittest import mock
 import pytest
 
 from kernelsearch._files import read_archive, write_archive
+from kernelsearch._record.header import write_header
 
 DIAGNOSTICS = {
     *("bend", "extra_crossings", "locality"),
@@ -22,7 +23,7 @@ def test_keys_are_the_documented_ones(study, store, log):
     assert store.client.get_experiment(parent.info.experiment_id).name == "plants"
     assert set(parent.data.params) == {
         *("kind", "fingerprint", "folds", "repeats", "seed", "metric", "solver"),
-        *("kernels", "scaling", "prune", "in_flight"),
+        *("kernels", "scaling", "prune", "in_flight", "preset", "geometry", "learners"),
     }
     assert set(parent.data.metrics) == {
         *("estimate", "estimate_low", "estimate_high", "best_cv_score", "majority_score")
@@ -30,6 +31,7 @@ def test_keys_are_the_documented_ones(study, store, log):
     assert set(parent.data.tags) == {
         *("mlflow.runName", "mlflow.note.content", "kernelsearch.study", "kernelsearch.format"),
         *(f"settings.{key}" for key in ("dataset", "categorical", "select", "trials")),
+        *(f"settings.{key}" for key in ("task", "transpose", "baselines")),
         *(f"versions.{library}" for library in study.read_header().versions),
     }
     assert set(complete.data.params) == {"kernel", "gamma", "C", "scaling", "metric"}
@@ -50,7 +52,7 @@ def test_keys_are_the_documented_ones(study, store, log):
 def test_values_are_those_of_the_record(study, store, log):
     log(study)
     parent, children = store.check(study)
-    trial, results = study.journal.read()[1], study.read_results()
+    trial, results = study.journal().read()[1], study.read_results()
 
     assert children[1].info.run_name == "#1 gaussian gamma=0.3 C=10 standard"
     assert children[1].data.params["gamma"] == "0.3"
@@ -117,8 +119,8 @@ def test_more_trials_refresh_the_parent_and_only_a_new_model_is_logged(study, st
     assert log(study) == "models:/plants/1"
     header, results = study.read_header(), json.loads(study.results_file.read_text())
     settings = header.settings.model_copy(update={"trials": 7, "categorical": ()})
-    study.write_header(replace(header, settings=settings))
-    study.journal.append(replace(study.journal.read()[1], number=6))
+    write_header(study.header_file, replace(header, settings=settings))
+    study.journal().append(replace(study.journal().read()[1], number=6))
     results["trials"]["complete"] += 1
     results["estimate"]["score"] = 0.25
     study.results_file.write_text(json.dumps(results))
@@ -132,7 +134,7 @@ def test_more_trials_refresh_the_parent_and_only_a_new_model_is_logged(study, st
     stored = Path(store.client.download_artifacts(parent.info.run_id, "results.json"))
     assert json.loads(stored.read_text()) == results
 
-    description, arrays = read_archive(study.model_file)
+    description, arrays = read_archive(study.model_file, newest=1)
     write_archive(study.model_file, description, arrays | {"intercepts": arrays["intercepts"] + 1})
     assert log(study) == "models:/plants/2"
 

@@ -1,11 +1,18 @@
 """The templates, which escape all text."""
 
+import re
+from functools import cache
 from typing import Any
 
 import jinja2
 
 
 def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("kernelsearch._report"),
         autoescape=True,
@@ -13,5 +20,10 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["thousands"] = "{:,}".format
-    environment.filters["number"] = lambda value, spec: "–" if value is None else f"{value:{spec}}"
-    return environment.get_template(template).render(values)
+    environment.filters["percent"] = "{:.0%}".format
+    environment.filters["file_name"] = _file_name
+    return environment
+
+
+def _file_name(title: str) -> str:
+    return "-".join(re.findall(r"\w+", title.lower().replace("γ", "gamma")))[:100]

@@ -47,6 +47,20 @@ def baseline_table(verdict: Verdict) -> Table:
     return Table(columns, rows, 2, [None, *tracks])
 
 
+def member_table(verdict: Verdict) -> Table:
+    rows = [
+        [
+            str(trial.config),
+            str(trial.number),
+            f"{weight:.0%}" if len(verdict.members) > 1 else "",
+            verdict.task.scorer.format(trial.cv_score),
+            number(trial.bend, ".2f"),
+        ]
+        for trial, weight in zip(verdict.members, verdict.choice.weights, strict=True)
+    ]
+    return without_blanks(Table(["Settings", "Trial", "Weight", "Tuned score", "Bend"], rows))
+
+
 def family_table(verdict: Verdict) -> Table:
     scorer, (winner, *others) = verdict.task.scorer, verdict.families
     rows = [
@@ -62,7 +76,8 @@ def family_table(verdict: Verdict) -> Table:
     ]
     gaps = [family.gap for family in others]
     columns = ["Family", "Outcome", "Trials", "Tuned score", "Bend", "Difference", _INTERVAL]
-    return without_blanks(Table(columns, rows, 2, gaps and [None, *_tracks(scorer, gaps, gaps)]))
+    tracks = [None, *_tracks(scorer, gaps, gaps)] if gaps else []
+    return without_blanks(Table(columns, rows, 2, tracks))
 
 
 def small_gamma_table(verdict: Verdict) -> Table:

@@ -122,7 +122,7 @@ def _draw_regions(axes: Axes, xs: Array, ys: Array, grid: Outputs, target: Class
         region.set(edgecolor=INK, linewidth=0.6)
         if place < _REGIONS_NAMED and shares[index] >= _LEAST_NAMED_SHARE:
             room = distance_transform_edt(np.pad(is_inside[1:-1, 1:-1], 1))
-            row, column = np.unravel_index(room.argmax(), room.shape)
+            row, column = divmod(int(room.argmax()), len(xs))
             # A name near an edge leans away from it, and so stays in the picture.
             side = ("left", "center", "center", "center", "right")[5 * column // len(xs)]
             axes.text(xs[column], ys[row], names[index], ha=side, va="center", bbox=_NAME_TAG)

@@ -71,7 +71,7 @@ def confusion_picture(verdict: Verdict, target: Classes) -> Picture:
     drawing.percent_ticks(canvas.colour_bar(colours, "share of the true class"))
     texts = [f"{n:.0f}" if n >= 100 else f"{n:.3g}" for n in counts[rows, columns]]
     size = min(13, (cell - 2) / (0.64 * max(map(len, texts), default=1)))
-    for row, column, text in zip(rows, columns, texts, strict=True):
+    for row, column, text in zip(rows.tolist(), columns.tolist(), texts, strict=True):
         colour = "white" if shares[row, column] > _DARK else INK
         axes.text(column, row, text, color=colour, size=size, ha="center", va="center")
     axes.set_xticks(places, names, rotation=90 if is_upright else 0)

@@ -10,7 +10,7 @@ from kernelsearch._data.target import Classes
 from kernelsearch._model.calibration import Calibration
 from kernelsearch._report import drawing
 from kernelsearch._report.confusion import hardest_classes
-from kernelsearch._report.drawing import GREY, N_STYLES, Canvas, Picture, key
+from kernelsearch._report.drawing import GREY, N_STYLES, Canvas, Key, Picture, key
 from kernelsearch._report.marks import RING
 from kernelsearch._selection.verdict import Verdict
 
@@ -18,7 +18,7 @@ Array = NDArray[np.float64]
 
 _MOST_BINS, _ROWS_PER_BIN = 10, 20
 _REFERENCE: dict[str, Any] = {"color": GREY, "ls": "--", "lw": 1}
-_OWN_LABELS = RING | {"ms": 10, "mew": 1.5}
+_OWN_LABELS: dict[str, Any] = RING | {"ms": 10, "mew": 1.5}
 
 
 class Ranking(NamedTuple):
@@ -111,7 +111,7 @@ def curve_pictures(verdict: Verdict, truth: Classes) -> dict[str, Picture]:
     names = drawing.distinct_names([truth.classes[one.code] for one in rankings], 280)
 
     def picture(title: str, curves: list[Curve], area: str, reference: str, **look: Any) -> Picture:
-        keys = []
+        keys: list[Key] = []
         for place, (name, curve) in enumerate(zip(names, curves, strict=True)):
             colour = drawing.class_style(place if names[1:] else 1).colour
             (line,) = axes.plot(curve.x, curve.y, color=colour, lw=1.6, **look)

@@ -21,7 +21,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
-from kernelsearch._errors import printable
+from kernelsearch._console import printable
 from kernelsearch._kernels.builtin import FAMILIES
 from kernelsearch._scorers.contract import Scorer
 

@@ -1,7 +1,7 @@
 """Score and bend against gamma: whether a small gamma gives a smooth function, and at what cost."""
 
 from math import ceil, log10
-from operator import attrgetter
+from typing import Any
 
 from matplotlib.patches import Patch
 
@@ -10,12 +10,12 @@ from kernelsearch._evaluation.trial import Trial
 from kernelsearch._learners.config import SMALL_RELATIVE_GAMMA
 from kernelsearch._report import drawing
 from kernelsearch._report.drawing import Canvas, Key, Picture, key
-from kernelsearch._report.marks import FRAME, RING, Marks, plot, pruned_key
+from kernelsearch._report.marks import FRAME, RING, Marks, bend_of, gamma_of, plot, pruned_key
 
 RELATIVE_GAMMA = "relative γ (γ × typical distance)"
-_SMALL, _SMOOTH = {"color": "#f5cd47", "alpha": 0.22}, {"color": "#009E73", "alpha": 0.13}
+_SMALL: dict[str, Any] = {"color": "#f5cd47", "alpha": 0.22}
+_SMOOTH: dict[str, Any] = {"color": "#009E73", "alpha": 0.13}
 _STEPS_PER_DECADE = 2
-_gamma, _bend = attrgetter("relative_gamma"), attrgetter("bend")
 
 
 def gamma_pictures(marks: Marks) -> list[Picture]:
@@ -45,12 +45,12 @@ def gamma_pictures(marks: Marks) -> list[Picture]:
 def _canvas(marks: Marks, trials: list[Trial]) -> tuple[Canvas, list[Key]]:
     canvas = Canvas((190, 130))
     scores, bends = canvas.panels
-    low, high = drawing.log_padded([SMALL_RELATIVE_GAMMA, *map(_gamma, trials)])
+    low, high = drawing.log_padded([SMALL_RELATIVE_GAMMA, *map(gamma_of, trials)])
     for axes in canvas.panels:
         axes.set(xscale="log", xlim=(low, high))
         drawing.log_ticks(axes.xaxis, 6)
         axes.axvspan(low, SMALL_RELATIVE_GAMMA, lw=0, zorder=0, **_SMALL)
-    limits = drawing.padded(0, max(1.2 * LOW_BEND, *map(_bend, trials)))
+    limits = drawing.padded(0, max(1.2 * LOW_BEND, *map(bend_of, trials)))
     bends.set(xlabel=RELATIVE_GAMMA, ylabel="bend", ylim=limits)
     bends.axhspan(limits[0], LOW_BEND, lw=0, zorder=0, **_SMOOTH)
     drawing.few_ticks(bends.yaxis, most=4)
@@ -68,10 +68,10 @@ def _draw_family(canvas: Canvas, marks: Marks, trials: list[Trial]) -> list[Key]
     result = next((found for found in marks.verdict.families if found.name == family), None)
     best = [result.best] if result else []
     small = [result.small_gamma.trial] if result and result.small_gamma else []
-    for axes, y in zip(canvas.panels, (marks.height, _bend), strict=True):
-        marks.draw(axes, trials, _gamma, y)
-        plot(axes, best, _gamma, y, **RING, clip_on=False)
-        plot(axes, small, _gamma, y, **FRAME, clip_on=False)
+    for axes, y in zip(canvas.panels, (marks.height, bend_of), strict=True):
+        marks.draw(axes, trials, gamma_of, y)
+        plot(axes, best, gamma_of, y, **RING, clip_on=False)
+        plot(axes, small, gamma_of, y, **FRAME, clip_on=False)
     return [
         style.key("trial"),
         *pruned_key(trials, style.marker, style.colour),
@@ -86,9 +86,9 @@ def _join_leaders(canvas: Canvas, marks: Marks, trials: list[Trial], *, has_mark
     own, leaders = set(trials), dict[float, Trial]()
     for trial in marks.verdict.ranked:
         if trial in own:
-            step = ceil(_STEPS_PER_DECADE * log10(_gamma(trial)))
+            step = ceil(_STEPS_PER_DECADE * log10(gamma_of(trial)))
             leaders.setdefault(trial.config["gamma"] if marks.is_grid else step, trial)
     colour, marker = marks.styles[trials[0].family]
     look = {"color": colour, "marker": marker if has_marks else "", "ms": 7, "mew": 0, "lw": 1.3}
-    for axes, y in zip(canvas.panels, (marks.height, _bend), strict=True):
-        plot(axes, sorted(leaders.values(), key=_gamma), _gamma, y, **look)
+    for axes, y in zip(canvas.panels, (marks.height, bend_of), strict=True):
+        plot(axes, sorted(leaders.values(), key=gamma_of), gamma_of, y, **look)

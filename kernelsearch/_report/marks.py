@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isnan
+from operator import attrgetter
 from statistics import fmean
 from typing import Any
 
@@ -17,6 +18,9 @@ from kernelsearch._selection.ranking import standard_error
 from kernelsearch._selection.verdict import Verdict
 
 Getter = Callable[[Trial], Any]
+gamma_of: Getter = attrgetter("relative_gamma")
+bend_of: Getter = attrgetter("bend")
+number_of: Getter = attrgetter("number")
 
 RING: dict[str, Any] = {"marker": "o", "color": INK, "mfc": "none", "ms": 15, "ls": ""}
 FRAME: dict[str, Any] = RING | {"marker": "s", "ms": 18}

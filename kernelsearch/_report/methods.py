@@ -70,10 +70,11 @@ def _data(header: Header, verdict: Verdict) -> Iterable[str]:
     target, n_features = dataset.target, len(dataset.schema.columns)
     learners = list(dict.fromkeys(_learner_title(trial.config) for trial in verdict.trials))
     classes = f" ({len(target.classes)} classes)" if isinstance(target, Classes) else ""
+    credit = f" ({named.credit})" if named else ""
     source = "a precomputed kernel" if is_precomputed(dataset) else counted(n_features, "feature")
     yield (
         f"We trained {listed(learners, 'and')} on the {len(dataset):,} rows of {dataset.name}"
-        f"{f' ({named.credit})' if named else ''}, to predict {target.name!r}{classes} from {source}."
+        f"{credit}, to predict {target.name!r}{classes} from {source}."
     )
     if target.weights is not None:
         yield "Rows were weighted, in training and in every score."
@@ -212,7 +213,9 @@ def _choice(header: Header, verdict: Verdict) -> Iterable[str]:
         merit = "the best score"
         if rule.select == "smoothest":
             merit = f"the least bent function within one standard error of {merit}"
-        yield f"Of those that ran on every fold, we chose the one with {merit}: {members[0].config}."
+        yield (
+            f"Of those that ran on every fold, we chose the one with {merit}: {members[0].config}."
+        )
     if rule.threshold and isinstance(target, Classes):
         goal, level = rule.threshold.goal, rule.threshold.level
         how = {

@@ -66,7 +66,7 @@ def choose_plane(dataset: Dataset) -> Plane | None:
     """
     most = int(np.clip(_MOST_CELLS // dataset.schema.width, _FEWEST_ROWS, _MOST_ROWS))
     rows = some_of(np.arange(len(dataset)), most)
-    sample = coded_rows(dataset, dataset.X[rows], dataset.target.take(rows))
+    sample = coded_rows(dataset.schema, dataset.X[rows], dataset.target.take(rows))
     encode = SCALINGS["none"].fit(sample)[0]
     assert isinstance(encode, Encode)
     X, y, names = encode.apply(sample.X), sample.target.values, _feature_names(dataset, encode)

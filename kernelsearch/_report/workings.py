@@ -11,7 +11,17 @@ from kernelsearch._evaluation.trial import Trial
 from kernelsearch._report import drawing
 from kernelsearch._report.drawing import GREY, INK, Canvas, Picture, key
 from kernelsearch._report.gamma import RELATIVE_GAMMA
-from kernelsearch._report.marks import FRAME, RING, Marks, in_state, plot, pruned_key
+from kernelsearch._report.marks import (
+    FRAME,
+    RING,
+    Marks,
+    bend_of,
+    gamma_of,
+    in_state,
+    number_of,
+    plot,
+    pruned_key,
+)
 from kernelsearch._report.tables import Table, number, without_blanks
 from kernelsearch._search.study import parameter_importance
 from kernelsearch._selection.grid import gamma_table
@@ -20,7 +30,6 @@ from kernelsearch._selection.verdict import Verdict
 
 _LEADERS = 10
 _BAND = "#e6f1f8"
-_gamma, _bend, _number = map(attrgetter, ("relative_gamma", "bend", "number"))
 
 
 def leaderboard(verdict: Verdict) -> Table:
@@ -81,11 +90,11 @@ def front_picture(marks: Marks) -> Picture | None:
     canvas = Canvas()
     axes, near = canvas.axes, (best.cv_score - standard_error(best), best.cv_score)
     axes.axhspan(*map(scorer.shown, near), color=_BAND, lw=0, zorder=0)
-    plot(axes, front(trials), _bend, marks.height, color=INK, lw=1, drawstyle="steps-pre")
-    marks.draw(axes, trials, _bend, marks.height)
-    plot(axes, [best], _bend, marks.height, **RING)
-    plot(axes, [verdict.smoothest], _bend, marks.height, **FRAME)
-    axes.set(xlim=drawing.padded(0, max(0.1, *map(_bend, trials))), xlabel="bend")
+    plot(axes, front(trials), bend_of, marks.height, color=INK, lw=1, drawstyle="steps-pre")
+    marks.draw(axes, trials, bend_of, marks.height)
+    plot(axes, [best], bend_of, marks.height, **RING)
+    plot(axes, [verdict.smoothest], bend_of, marks.height, **FRAME)
+    axes.set(xlim=drawing.padded(0, max(0.1, *map(bend_of, trials))), xlabel="bend")
     drawing.few_ticks(axes.xaxis)
     keys = [
         *marks.family_keys(trials),
@@ -106,14 +115,14 @@ def history_picture(marks: Marks) -> Picture | None:
     axes = canvas.axes
     leaders = accumulate(complete, lambda *pair: max(pair, key=attrgetter("cv_score")))
     levels = list(map(marks.height, leaders))
-    numbers = [*map(_number, complete), trials[-1].number]
+    numbers = [*map(number_of, complete), trials[-1].number]
     axes.step(numbers, [*levels, levels[-1]], where="post", color=INK, lw=1)
-    marks.draw(axes, marks.scored, _number, marks.height)
+    marks.draw(axes, marks.scored, number_of, marks.height)
     keys = [*marks.family_keys(marks.scored), *pruned_key(trials)]
     keys += [key("best so far", color=INK, lw=1), *marks.score_axis(axes, marks.scored)]
     if failed := in_state(trials, "failed"):
         worst = marks.verdict.task.scorer.shown(marks.floor)
-        plot(axes, failed, _number, lambda _: worst, marker="x", color=INK, ls="")
+        plot(axes, failed, number_of, lambda _: worst, marker="x", color=INK, ls="")
         keys.append(key("failed", marker="x", color=INK, ls=""))
     axes.set_xlabel("trial")
     drawing.few_ticks(axes.xaxis, integer=True)
@@ -135,10 +144,10 @@ def landscape_picture(marks: Marks) -> Picture | None:
     shades = Normalize(min(heights), max(heights))
     colours = ScalarMappable(shades, "viridis_r" if scorer.sign > 0 else "viridis")
     drawing.score_ticks(canvas.colour_bar(colours, drawing.score_name(scorer)), scorer)
-    plot(axes, in_state(trials, "pruned"), _gamma, C, marker="o", color=GREY, mfc="none", ls="")
-    x, y = list(map(_gamma, complete)), list(map(C, complete))
+    plot(axes, in_state(trials, "pruned"), gamma_of, C, marker="o", color=GREY, mfc="none", ls="")
+    x, y = list(map(gamma_of, complete)), list(map(C, complete))
     axes.scatter(x, y, 70, heights, cmap=colours.cmap, norm=shades, ec=INK, lw=0.4, zorder=3)
-    axes.set(xscale="log", xlim=drawing.log_padded(map(_gamma, trials)), xlabel=RELATIVE_GAMMA)
+    axes.set(xscale="log", xlim=drawing.log_padded(map(gamma_of, trials)), xlabel=RELATIVE_GAMMA)
     axes.set(yscale="log", ylim=drawing.log_padded(map(C, trials)))
     axes.set_ylabel("relative C" if is_relative else "absolute C")
     drawing.log_ticks(axes.xaxis, 5)

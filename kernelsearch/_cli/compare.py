@@ -57,12 +57,13 @@ def command(names: tuple[str, ...], form: str | None, output: Path | None) -> No
 
 
 def _print(comparison: "Comparison") -> None:
-    from kernelsearch._cli.tables import print_table, say
+    from kernelsearch._cli.tables import console, print_table, say
 
     say(comparison.title, "bold")
     say()
-    print_table(comparison.columns, comparison.rows, text_columns=range(comparison.n_labels))
-    say()
+    for header, *rows in comparison.parts(console().width, gap=1):
+        print_table(header, rows, text_columns=range(comparison.n_labels))
+        say()
     for sentence in comparison.notes:
         say(sentence)
 

@@ -20,12 +20,14 @@ def compare_paired(studies: Sequence[Study]) -> Comparison:
     lines = list(zip(studies, [None, *gaps], strict=True))
     return Comparison(
         f"Expected {scorer.name} on new data, from the same {len(task.dataset):,} rows and "
-        f"{counted(len(task.folds), 'fold')}. {'Higher' if scorer.sign > 0 else 'Lower'} is better.",
+        f"{counted(len(task.folds), 'fold')}. "
+        f"{'Higher' if scorer.sign > 0 else 'Lower'} is better.",
         ["study", "model", "estimate", interval, difference, interval],
         [_row(study, gap, scorer) for study, gap in lines],
         2,
         [_record(study, gap, scorer) for study, gap in lines],
         [*_findings(studies, gaps), *_methods(studies)],
+        n_joined=2,
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from kernelsearch._compare.comparison import Comparison, Study
 from kernelsearch._compare.paired import compare_paired
 from kernelsearch._compare.ranked import compare_ranked
+from kernelsearch._data.dataset import Dataset, dense_blocks
 from kernelsearch._data.target import Classes, Target
 from kernelsearch._engine.stored import stored_verdict
 from kernelsearch._errors import KernelSearchError, option
@@ -85,9 +86,23 @@ def _require_same(
 
 
 def _have_same_rows(first: Study, second: Study) -> bool:
-    """The target decides, so that studies of other columns can be paired."""
-    targets = first.verdict.task.dataset.target, second.verdict.task.dataset.target
-    return np.array_equal(*map(_as_written, targets))
+    """Go by the target, so that studies of other columns can be paired.
+
+    Generated tables often have the same labels in the same order. Their columns give them away.
+    """
+    ours, theirs = first.verdict.task.dataset, second.verdict.task.dataset
+    if not np.array_equal(_as_written(ours.target), _as_written(theirs.target)):
+        return False
+    shared = set(ours.schema.names) & set(theirs.schema.names)
+    if not shared or ours.is_raw or theirs.is_raw:  # A study does not store raw columns.
+        return True
+    return any(np.array_equal(_order_in(ours, name), _order_in(theirs, name)) for name in shared)
+
+
+def _order_in(dataset: Dataset, name: str) -> np.ndarray:
+    """Return each row's rank in a column, which other units or a logarithm leave as it is."""
+    column = dataset.X[:, [dataset.schema.names.index(name)]]
+    return np.unique(np.concatenate([*dense_blocks(column)]), return_inverse=True)[1]
 
 
 def _as_written(target: Target) -> np.ndarray:
@@ -150,6 +165,7 @@ def _cautions(studies: Sequence[Study]) -> list[str]:
             )
         if verdict.warnings:
             cautions.append(
-                f"The study {name!r} has {counted(len(verdict.warnings), 'warning')}: see its report."
+                f"The study {name!r} has {counted(len(verdict.warnings), 'warning')}: "
+                "see its report."
             )
     return cautions

@@ -48,6 +48,18 @@ def test_latex_spells_out_what_it_would_run():
     assert r"\begin{tabular}{lr}" in text
 
 
+@given(st.lists(st.integers(1, 12), min_size=1, max_size=12), st.integers(20, 80))
+def test_a_wide_table_is_cut_into_parts_that_fit_and_lose_nothing(lengths, width):
+    header, row = [f"a\n{k:x}" for k in range(len(lengths))], ["9" * n for n in lengths]
+    parts = Comparison("", ["study", *header], [["cmc", *row]], 1, [], []).parts(width, gap=1)
+
+    assert [name for names, _ in parts for name in names[1:]] == header
+    assert [cell for _, cells in parts for cell in cells[1:]] == row
+    assert all(cells[0] == "cmc" for _, cells in parts)
+    assert all(len(" ".join(["study", *cells[1:]])) <= width for _, cells in parts)
+    assert (len(parts) == 1) == (len(" ".join(["study", *row])) <= width)
+
+
 def test_csv_keeps_a_formula_as_text_and_a_number_as_a_number():
     with pytest.warns(KernelSearchWarning, match="spreadsheet"):
         text = comparison_as_csv(naming("=SUM(1,2)"))

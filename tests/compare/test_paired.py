@@ -58,6 +58,14 @@ def test_only_a_clear_difference_is_called_one(summaries, optimize, cli):
     assert "columns differ" in cli("compare", "half", "round").stdout
 
 
+@pytest.mark.parametrize(("study", "columns"), [("units", "x"), ("recast", "z")])
+def test_rows_stay_the_same_in_other_units_or_columns(summaries, optimize, records, study, columns):
+    features = np.exp(X) if study == "units" else X @ [[1, 1], [1, -1]]
+    pd.DataFrame(features).add_prefix(columns).assign(y=y).to_csv(f"{study}.csv", index=False)
+    optimize(study, f"{study}.csv", kernels="linear")
+    assert float(records("round", study)[study]["difference"]) < 0
+
+
 def test_the_smaller_error_comes_first(optimize, records, cli):
     write_table("heights.csv", X, 10 * X[:, 0] + X[:, 1])
     options = "heights.csv", "--metric", "mae", "--preset", "classic", "--learners", "ridge"

@@ -12,11 +12,11 @@ KERNELS = "linear,gaussian,laplacian"
 
 @pytest.fixture(scope="module")
 def summaries(optimize):
-    """Six data sets, of which the first two have baselines."""
+    """Six data sets with the same labels in the same order. The first two have baselines."""
     return {
         f"set{k}": optimize(
             f"set{k}",
-            write_table(f"set{k}.csv", *rings(60 + 6 * k, seed=k)),
+            write_table(f"set{k}.csv", *rings(60, seed=k)),
             kernels=KERNELS,
             baselines=k < 2,
         )

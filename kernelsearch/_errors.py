@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from difflib import get_close_matches
 
 _NAMES_LISTED = 20
+_COLUMN_WARNINGS = 10
 # The settings that the estimators call what scikit-learn does.
 _PYTHON_NAMES = {
     "trials": "n_trials",
@@ -18,6 +19,7 @@ _PYTHON_NAMES = {
 }
 _is_command = ContextVar("is_command", default=False)
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 class KernelSearchError(ValueError):
@@ -30,6 +32,9 @@ class KernelSearchWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn about the data or the validity of a score. A study's summary lists these."""
+    if (held := _held.get()) is not None:
+        held.append(message)
+        return
     collected = _collected.get()
     if collected is not None and message not in collected:
         collected.append(message)
@@ -50,6 +55,21 @@ def collecting_warnings() -> Iterator[list[str]]:
         yield collected
     finally:
         _collected.reset(token)
+
+
+@contextmanager
+def warning_of_few_columns() -> Iterator[None]:
+    """Give only the first warnings of a loop over columns, of which there may be thousands."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        yield
+    finally:
+        _held.reset(token)
+        for message in held[:_COLUMN_WARNINGS]:
+            warn(message)
+        if rest := held[_COLUMN_WARNINGS:]:
+            warn(f"Further warnings about columns are not shown: {len(rest):,}.")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from kernelsearch._data.limits import check_shape
 from kernelsearch._data.table import Table, columns_of, unique_names
 from kernelsearch._errors import KernelSearchError, warn
 
@@ -13,16 +14,17 @@ _QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
 _WORD = r"(?:[^\s,{}%]|%(?=[,}]|$))++"  # The sign in 10% starts no comment.
 _GAP = r"^(?=,)|(?<=,)(?=\s*(?:,|$))"
 _TOKEN = re.compile(rf"%.*|{_QUOTED}|{_WORD}|[{{}}]|{_GAP}")
-_TYPE = r"\{.*|numeric|real|integer|string|date"
+_TYPE = r"\{.*\}|numeric|real|integer|string|date"
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*({_TYPE})", re.IGNORECASE)
 # MEKA marks the first n attributes as labels with -C n, and the last with -C -n.
-_LABELS = re.compile(r"(?i:@relation).*[\s:]-C\s+(-?\d+)")
+_LABELS = re.compile(r"(?i:@relation)[^:]*:(?:.*\s)?-C\s+(-?\d+)")
+_OTHER_HEADING = re.compile(r"[%#]|@(relation|input|output)|$", re.IGNORECASE)
 _NUMERIC = ("numeric", "real", "integer")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 def read_arff(text: str) -> Table:
-    lines = enumerate(map(str.strip, text.split("\n")), start=1)
+    lines = enumerate((line[0].strip() for line in re.finditer(r".*\n|.+", text)), start=1)
     names, kinds, n_labels = [], list[Kind](), 0
     for number, line in lines:
         if declared := _ATTRIBUTE.match(line):
@@ -31,12 +33,12 @@ def read_arff(text: str) -> Table:
             kinds.append(dict.fromkeys(values) if "{" in declared[2] else declared[2].lower())
         elif labels := _LABELS.match(line):
             n_labels = int(labels[1])
-        elif line.lower().startswith("@data"):
+        elif names and line.lower().startswith("@data"):
             break
-        elif line.lower().startswith("@attribute"):
-            raise _invalid(
-                number, f"{line[:60]!r} is no numeric, nominal, string or date attribute"
-            )
+        elif not _OTHER_HEADING.match(line):
+            reason = "is no numeric, nominal, string or date attribute, nor @data after one"
+            raise _invalid(number, f"{line[:60]!r} {reason}")
+    check_shape(sum(1 for _ in re.finditer(r"\n[ \t]*[^\s%#@]", text)), len(names))
     names = unique_names(names)
     columns = {
         name: cells.astype(float) if kind in _NUMERIC else cells

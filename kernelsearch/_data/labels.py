@@ -44,7 +44,7 @@ def read_target(
             "the column that holds the classes."
         )
     _refuse_words(name, words)
-    if reason_against_numbers(name, values[rows]) == "ID":
+    if _is_id(name, values[rows]):
         raise KernelSearchError(
             f"The target {name!r} looks like an ID, which no feature can predict. Choose "
             "another target."
@@ -144,7 +144,7 @@ def _is_continuous(cells: Cells, values: NDArray[np.float64], words: list[str]) 
     """Tell whether a column's numbers are too many, or too seldom repeated, for classes."""
     distinct = len(pd.unique(values[~np.isnan(values)]))
     if distinct <= 9 * len(set(words)):
-        return False
+        return distinct > max(20, len(cells) / 2)
     if distinct > MAX_CLASSES:
         return True
     codes, labels = factorize(cells, label_of)
@@ -155,6 +155,11 @@ def _is_continuous(cells: Cells, values: NDArray[np.float64], words: list[str]) 
     if any(number % 1 for number in numbers) and (len(labels) > 10 or rows_each < 2):
         return True
     return len(labels) > 20 and rows_each < 5
+
+
+def _is_id(name: str, values: NDArray[np.float64]) -> bool:
+    is_serial = len(values) > 20 and (np.diff(np.sort(values)) == 1).all()
+    return is_serial or reason_against_numbers(name, values) == "ID"
 
 
 def _read_classes(name: str, cells: Cells) -> tuple[NDArray[np.intp], Classes]:
@@ -214,9 +219,10 @@ def _numbers(name: str, values: NDArray[np.float64]) -> Numbers:
     _refuse_infinity(name, values)
     if len(values) < 2 or values.min() == values.max():
         found = "no values" if not len(values) else f"only one value, {values[0]:g}"
+        count = phrase(command="", python=f" (n_samples = {len(values)})")
         raise KernelSearchError(
-            f"The target {name!r} has {found} (n_samples = {len(values)}), so there is nothing "
-            "to predict. Choose another target, or add rows."
+            f"The target {name!r} has {found}{count}, so there is nothing to predict. Choose "
+            "another target, or add rows."
         )
     return Numbers(name, values)
 

@@ -66,7 +66,10 @@ def find_table(numbered: NumberedRows, place: Place, *, is_spaced: bool = False)
     if is_short and len(columns[0].unique()) < len(columns[0]):
         warn(f"The header is one name short. The first column is read as unnamed: {ROW_NAMES!r}.")
     table = Table.from_columns(names, _without_total(columns))
-    return replace(table, margin=[row[0] for row in rows[:start]])
+    # Orange flags the target in the last row of notes.
+    flags = zip(names, rows[start - 1] if start > at + 1 else [], strict=False)
+    outcomes = frozenset(name.strip() for name, flag in flags if flag == "class")
+    return replace(table, outcomes=outcomes, margin=[row[0] for row in rows[:start]])
 
 
 def _sample(numbered: NumberedRows) -> list[tuple[int, Row]]:

@@ -97,8 +97,9 @@ def _open(source: str, place: Place) -> tuple[str, Table]:
     if source.lower() in NAMED_SETS or is_bare_word:
         return source.lower(), Table.from_rows(pd.concat(load_dataset(source), axis=1))
     table = read_file(path, place)
-    if place.transpose and table.margin is None:
-        raise KernelSearchError(f"--transpose is for text and workbooks. Save {source!r} as CSV.")
+    if (place.transpose or place.header_row) and table.margin is None:
+        flag = "--transpose" if place.transpose else "--header-row"
+        raise KernelSearchError(f"{flag} is for text and workbooks. Save {source!r} as CSV.")
     if len(table) == 1:
         raise KernelSearchError(f"{source!r} has only one row, and a search needs many.")
     if table.headerless:

@@ -30,7 +30,7 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030"),
 )
 _JSON_OR_MARKUP = re.compile(r'\s*(\[\s*[\[{]|\{\s*"|<(\?xml|!doctype|html|table))', re.IGNORECASE)
-_ARFF = re.compile(r"(?:\s|%.*\n)*+@relation\b", re.IGNORECASE)
+_ARFF = re.compile(r"(?:\s|[%#].*\n)*+@(relation\b|attribute\s)", re.IGNORECASE)
 _LIBSVM = re.compile(
     r"(?:\s|#.*\n|[+-]?\d+ *\n)*+"  # Comments, and rows whose features are all zero.
     r"(?:[^\s:,;]+[ \t]+)?(?:(?:[1-9]\d*|0|qid):[-+.\deE?]+[ \t]*)++(?:[\n#]|\Z)"
@@ -140,7 +140,10 @@ def _read_statistics(data: bytes, reader: str) -> Table:
         about = read(io.BytesIO(data), metadataonly=True)[1]
         limits.check_shape(about.number_rows or 0, about.number_columns)
         frame, about = read(io.BytesIO(data))
-    return Table.from_rows(pyreadstat.set_value_labels(frame, about, formats_as_category=False))
+    for name, labels in about.variable_value_labels.items():
+        if frame[name].dropna().isin(labels).all():  # A scale may have labels only at its ends.
+            frame[name] = frame[name].map(labels)
+    return Table.from_rows(frame)
 
 
 def _read_workbook(data: bytes, place: Place) -> Table:

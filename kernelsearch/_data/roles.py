@@ -15,7 +15,7 @@ from kernelsearch._data.columns import (
 from kernelsearch._data.limits import check_shape
 from kernelsearch._data.schema import Column, Schema
 from kernelsearch._data.table import TARGET_NAMES, SparseColumns, Table
-from kernelsearch._errors import KernelSearchError, option, phrase, warn
+from kernelsearch._errors import KernelSearchError, option, phrase, warn, warning_of_few_columns
 
 # The roles that keep a column from being a feature, and the reason that is shown for each.
 _REASONS = {
@@ -69,6 +69,7 @@ def hint_at_transposing(table: Table, target: str, ignored: Mapping[str, str]) -
         )
 
 
+@warning_of_few_columns()
 def choose_columns(
     table: Table, roles: dict[str, str], *, keep_numbers: bool
 ) -> tuple[Schema, dict[str, str]]:

@@ -14,7 +14,7 @@ from kernelsearch._data.cells import Cells, examples, factorize, holds_numbers, 
 from kernelsearch._data.limits import check_values
 from kernelsearch._data.numerals import mark_for_new_cells, to_numbers
 from kernelsearch._data.table import Table, as_array, as_csr, is_frame, is_sparse
-from kernelsearch._errors import KernelSearchError, warn
+from kernelsearch._errors import KernelSearchError, warn, warning_of_few_columns
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,7 @@ class Schema:
         check_values(X, self.names)
         return X
 
+    @warning_of_few_columns()
     def _encode_unchecked(self, rows: Any) -> Any:
         if isinstance(rows, Table) and rows.sparse is not None:
             rows = rows.sparse.select(self.names)

@@ -12,7 +12,7 @@ from kernelsearch._data.table import is_sparse
 # each value is within a small multiple of the one before it.
 _LEAP = 200
 _LEAP_OF_A_CODE = 5
-_CODE = re.compile(r"-?99+(\.9+|\.25|8|7)?")
+_CODE = re.compile(r"-?99+(\.9+|\.25|8|7)?|-?3276[78]|65535")
 _FEWEST_VALUES = 20
 
 
@@ -37,16 +37,27 @@ def wild_cells(dataset: Dataset) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 def is_wild(values: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Tell which values lie beyond a leap in their distance from the median. NaN is a gap."""
     known = values[~np.isnan(values)]
+    if len(known) >= _FEWEST_VALUES and _is_code(_middle(known)):
+        known = np.unique(known)  # Or a code that fills most of a column would be its centre.
     if len(known) < _FEWEST_VALUES:
         return np.zeros(len(values), bool)
-    median = np.partition(known, len(known) // 2)[len(known) // 2]
+    median = _middle(known)
     outer = np.sort(np.abs(known - median))[len(known) // 2 :]
     inner, beyond = outer[:-1], outer[1:]
     for leap in np.flatnonzero((beyond > _LEAP_OF_A_CODE * inner) & (inner > 0)):
         wild = np.abs(values - median) > inner[leap]
-        are_codes = all(_CODE.fullmatch(f"{value:.15g}") for value in np.unique(values[wild]))
-        # Many other values out there are a second kind of row, and no mistake.
-        is_rare = wild.sum() <= len(known) / 20
-        if are_codes or (is_rare and beyond[leap] > _LEAP * inner[leap]):
+        distinct = np.unique(values[wild])
+        # Many values out there are a second kind of row, unless they are one among measurements.
+        is_lone = len(distinct) == 1 and len(np.unique(known)) > _FEWEST_VALUES
+        is_rare = is_lone or wild.sum() <= len(known) / 20
+        if all(map(_is_code, distinct)) or (is_rare and beyond[leap] > _LEAP * inner[leap]):
             return wild
     return np.zeros(len(values), bool)
+
+
+def _middle(values: NDArray[np.float64]) -> float:
+    return np.partition(values, len(values) // 2)[len(values) // 2]
+
+
+def _is_code(value: float) -> bool:
+    return bool(_CODE.fullmatch(f"{value:.15g}"))

@@ -66,6 +66,13 @@ def test_notes_in_a_table_of_words(write):
     assert (data.schema.names, data.target.counts) == (["done"], {"cat": 9, "dog": 9})
 
 
+def test_column_that_the_notes_flag_as_the_class_is_the_target(write):
+    rows = FRAME[["kind", "mass", "age"]].to_csv(index=False, header=False, sep="\t")
+    with pytest.warns(KernelSearchWarning, match="as units or notes"):
+        data = load_table(write("kind\tmass\tage\nd\tc\tc\nclass\t\t\n" + rows))
+    assert (data.target.name, data.target_is_guessed) == ("kind", False)
+
+
 def test_repeated_header_in_a_table_of_words(write):
     text = FRAME[["done", "kind"]].to_csv(index=False)
     assert load_table(write(text * 2)).target.counts == {"cat": 18, "dog": 18}
@@ -144,3 +151,5 @@ def test_guessed_target_in_a_series_points_to_transpose(write):
 def test_formats_with_declared_columns_are_not_transposed(write):
     with pytest.raises(KernelSearchError, match="--transpose is for text"):
         load_table(write(FRAME.to_parquet()), transpose=True)
+    with pytest.raises(KernelSearchError, match="--header-row is for text"):
+        load_table(write(FRAME.to_parquet()), header_row=2)

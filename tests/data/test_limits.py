@@ -45,6 +45,7 @@ def parquet_bomb():
     return file.getvalue()
 
 
+WIDE_ARFF = "@relation r\n" + "".join(f"@attribute x{j} real\n" for j in range(6000)) + "@data\n"
 TOO_LARGE = {
     "gzip": (gzip_bomb, "unpacked size"),
     "excel": (excel_bomb, "unpacked size"),
@@ -52,6 +53,7 @@ TOO_LARGE = {
     "far cell": (lambda: workbook(FRAME, XFD9000="b"), "limit of 100,000,000 cells"),
     "long": (lambda: ("11," * 30 + "a\n") * 40_000, "more than 30,000 rows"),
     "wide": (lambda: "11," * 1_000_000, "limit is 50,000"),
+    "sparse arff": (lambda: WIDE_ARFF + "{1 2}\n" * 20_000, "20,000 rows × 6,000 columns"),
     "libsvm index": (lambda: "1 1:2 1000000000:1\n0 1:1\n", "1,000,000,000 features"),
     "libsvm overflow": (lambda: "1 1:2 99999999999:1\n0 1:1\n", "99,999,999,999 features"),
 }
@@ -72,6 +74,13 @@ def test_refused_before_the_memory_is_taken(write, monkeypatch, kind):
     finally:
         tracemalloc.stop()
     assert peak < 40 * 2**20
+
+
+@pytest.mark.parametrize("separator", " ,\t")
+def test_too_many_cells_are_refused_before_a_line_is_split(write, monkeypatch, separator):
+    monkeypatch.setattr(limits, "MAX_CELLS", 10_000)
+    with pytest.raises(KernelSearchError, match="columns or more pass the limit"):
+        load_table(write((separator.join("12" * 50) + "\n") * 120))
 
 
 FORMATS = {

@@ -239,3 +239,12 @@ def test_new_rows_that_do_not_fit(write, training, new, message):
     data = load_table(write(training), **OPTIONS[training])
     with pytest.raises(KernelSearchError, match=message):
         read_rows(write(new), data.schema, data.target.name)
+
+
+@pytest.mark.parametrize("cells", [["lost", *range(0, 590, 10)], ["Red", "red", "blue"] * 20])
+def test_many_columns_draw_few_warnings(load, cells):
+    with pytest.warns(KernelSearchWarning) as caught:
+        load({f"c{j}": cells for j in range(25)})
+    assert len(caught) == 11
+    assert "'c0'" in str(caught[0].message)
+    assert "not shown: 15" in str(caught[-1].message)

@@ -23,11 +23,19 @@ def test_wild_value_is_named_with_its_column_and_row(load, value):
     assert wild_rows(data).tolist() == [6]
 
 
+@pytest.mark.parametrize(("code", "count"), [(-999, 20), (-999, 35), (-32768, 8), (1e20, 8)])
+def test_code_for_a_gap_is_wild_however_often_it_occurs(load, code, count):
+    with pytest.warns(KernelSearchWarning, match=f"{count} such cells in all"):
+        data = load({"depth": np.where(np.arange(N) < count, code, VALUES)})
+    assert wild_rows(data).tolist() == list(range(count))
+
+
 @pytest.mark.parametrize(
     "cells",
     [
         RNG.lognormal(sigma=2, size=N),
         np.where(np.arange(N) < 3, 5000, 0),
+        np.minimum(VALUES + 69.5, 99),
         VALUES + 1e6 * (np.arange(N) % 3 == 0),
     ],
 )

@@ -87,6 +87,8 @@ SAME = {
     + BODY.replace(",1", "\t1").replace(",", " "),
     "arff of keel": ARFF.replace("REAL", "real[0, 24]").replace("@data", "@outputs kind\n@data")
     + BODY.replace(",", ", "),
+    "arff without a relation": "# Mine\n" + ARFF.replace("@RELATION r", "") + BODY,
+    "arff from a filter": ARFF.replace("ION r", "ION 'r-weka.Noise -C 2'") + BODY,
     "arff in quotes": ARFF + FRAME.to_csv(header=False, index=False, quoting=csv.QUOTE_ALL),
     "sparse arff with spaces": ARFF
     + "".join(f"{{ 0 {x} , 1  {n}, 2 '{c}', 3 {k} }} %\n" for x, n, c, k in ROWS),
@@ -238,6 +240,10 @@ REFUSED = {
     "Line 8 .*'tall'": ARFF + "tall,2,red,a\n",
     "Line 8 .* index below 4": ARFF + "{0 1, 4 2}\n",
     "Line 2 .*bag relational": "@relation r\n@attribute bag relational\n",
+    "Line 3 .*@atribute": ARFF.replace("@attribute x", "@atribute x") + BODY,
+    "Line 5 .*colour": ARFF.replace("red, ", "red,\n") + BODY,
+    "Line 7 .* nor @data": ARFF.replace("@data\n", "") + BODY,
+    "Line 2 .*'@data'": "@relation r\n@data\n{}\n",
     "valid Stata, SPSS or SAS": b"<stata_dta><header><release>118",
     "precomputed kernel": "1 0:? 1:4 2:6\n2 0:? 1:6 2:18\n",
     "valid LIBSVM": "1 1:2\n0 1:x\n",
@@ -301,6 +307,13 @@ def test_value_labels_name_the_codes(tmp_path):
     labels = {"colour": {0: "blue", 1: "grün", 2: "red"}, "kind": {0: "a", 1: "b"}}
     pyreadstat.write_sav(coded, tmp_path / "t.sav", variable_value_labels=labels)
     assert_is_the_table(load_table(str(tmp_path / "t.sav")))
+
+
+def test_scale_with_labels_only_at_its_ends_stays_numeric(tmp_path):
+    rated = FRAME.assign(n=np.arange(24) % 7 + 1)
+    labels = {"n": {1: "never", 7: "always"}}
+    pyreadstat.write_sav(rated, tmp_path / "t.sav", variable_value_labels=labels)
+    assert_array_equal(load_table(str(tmp_path / "t.sav")).X[:, 1], rated["n"])
 
 
 def test_partitioned_parquet_folder(tmp_path):

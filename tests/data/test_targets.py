@@ -47,8 +47,10 @@ def test_rows_without_a_number_are_counted_and_the_rest_keep_their_numbers(load)
     [
         (["<5", *Y[1:]], None, "holds words in 1 of its rows \\('<5'"),
         (["a", "b"] * 30, "regression", "holds words"),
-        (2.5, "regression", "only one value, 2.5"),
+        (2.5, "regression", "only one value, 2.5, so"),
         (np.arange(N) + 1, None, "looks like an ID"),
+        (np.arange(N) * 7 % N + 1000, None, "looks like an ID"),
+        ([*"abcdefgh", *Y[8:]], None, "holds words in 8 of its rows"),
         (["inf", *Y[1:]], None, "holds inf"),
         (Y, "regresion", "Did you mean 'regression'"),
     ],

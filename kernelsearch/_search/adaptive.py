@@ -1,4 +1,4 @@
-"""The strategy of a search: openings, and then the sampler's proposals and the families' turns.
+"""The strategy of a search: openings, and then free turns and the families' turns.
 
 Left alone, TPE settles on one or two families, and the rest look worse than they are. So after the
 openings every other trial is a family's turn. In some laps a turn is a step towards that family's
@@ -49,13 +49,13 @@ class Adaptive:
         self._to_beat: dict[int, Trial] = {}
 
     def ask(self, number: int, recorded: Trial | None) -> Candidate:
-        """Return the next trial, from those told so far, and note which one it has to keep up with."""
+        """Return the next trial, and note which earlier one it has to keep up with."""
         if recorded:
             candidate = Candidate(number, recorded.config, recorded.coordinates, recorded.origin)
         elif number < len(self._openings):
             candidate = self._space.candidate(number, self._openings[number], "opening")
         else:
-            candidate = self._family_turn(number) or self._proposal(number, {})
+            candidate = self._family_turn(number) or self._free_turn(number)
             niche = _Niche(candidate.config.family, is_small_gamma(candidate.width.relative_gamma))
             if self._prune and niche in self._leaders:
                 self._to_beat[number] = self._leaders[niche]
@@ -86,7 +86,7 @@ class Adaptive:
             self._sampler.make_room_around(trial)
 
     def _family_turn(self, number: int) -> Candidate | None:
-        """Return None if it is the sampler's turn, or that of a family that has only failed."""
+        """Return None if it is a free turn, or that of a family that has only failed."""
         turn, is_family_turn = divmod(number - len(self._openings), 2)
         lap, place = divmod(turn, len(self._space.families))
         family, coordinates = list(self._space.families.items())[place]
@@ -94,14 +94,20 @@ class Adaptive:
             return None
         if lap in _SMALL_GAMMA_LAPS and (step := next(self._steps(number, family), None)):
             return step
-        # A proposal costs as much as a small trial, so the last one serves again.
-        last = self._asked[-1]
-        if last.config.family == family:
-            return self._proposal(number, coordinates)
-        return self._space.candidate(number, last.coordinates | coordinates, "sampler")
+        # What suits the best family is a fair first guess for the others.
+        assert self._best is not None
+        start = self._best if lap == 0 else self._leaders[_Niche(family, False)]
+        point = self._sampler.neighbour(number, start.coordinates) | coordinates
+        return self._space.candidate(number, point, "sampler")
 
-    def _proposal(self, number: int, fixed: Point) -> Candidate:
-        return self._space.candidate(number, self._sampler.propose(number) | fixed, "sampler")
+    def _free_turn(self, number: int) -> Candidate:
+        """TPE takes as long as a small trial, so every other turn tries the best one's neighbour."""
+        turn = (number - len(self._openings)) // 2
+        if turn % 2 and self._best:
+            point = self._sampler.neighbour(number, self._best.coordinates)
+        else:
+            point = self._sampler.propose(number)
+        return self._space.candidate(number, point, "sampler")
 
     def _steps(self, number: int, family: str) -> Iterator[Candidate]:
         """Yield the family's untried points with a small gamma, the most promising first."""

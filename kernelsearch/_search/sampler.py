@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import optuna
@@ -24,6 +25,8 @@ from kernelsearch._learners.config import Axis, Choice, Point, Span
 
 # A best trial within this share of its range's end presses on it, and the end moves by the factor.
 _PRESSING_SHARE, _GROWTH = 0.08, 10.0
+# A neighbour's numbers move by about this share of their range, and its choices with this chance.
+_STRIDE, _CHANCE_OF_CHANGE = 0.1, 0.3
 
 
 class Sampler:
@@ -39,8 +42,7 @@ class Sampler:
 
     def propose(self, number: int) -> Point:
         """Return a promising point. It depends on ``number`` and the trials told, nothing else."""
-        # A sampler's state is not recorded, so each proposal has a seed of its own.
-        seed = int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0])
+        seed = self._seed_of(number)
         tpe = optuna.samplers.TPESampler(seed=seed, constant_liar=False)
         # Asked through the study, TPE would stop modelling a parameter whose range has grown.
         placeholder = self._study.tell(self._study.ask(), state=TrialState.FAIL)
@@ -52,6 +54,11 @@ class Sampler:
         for name in sorted(ranges.keys() - point.keys()):
             point[name] = random.sample_independent(self._study, placeholder, name, ranges[name])
         return {name: self.within_reach(name, point[name]) for name in ranges}
+
+    def neighbour(self, number: int, point: Point) -> Point:
+        """Return a random point near ``point``, at a hundredth of the cost of a proposal."""
+        rng = np.random.default_rng(self._seed_of(number))
+        return {name: _moved(axis, point[name], rng) for name, axis in self.axes.items()}
 
     def tell(self, trial: Trial, value: float | None) -> None:
         """``value`` is None unless the trial is complete."""
@@ -85,6 +92,20 @@ class Sampler:
             return value
         assert isinstance(value, int | float)
         return int(axis.within_reach(value)) if axis.is_whole else float(axis.within_reach(value))
+
+    def _seed_of(self, number: int) -> int:
+        """A sampler's state is not recorded, so each trial has a seed of its own."""
+        return int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0])
+
+
+def _moved(axis: Axis, value: Any, rng: np.random.Generator) -> Any:
+    is_changed = rng.random() < _CHANCE_OF_CHANGE
+    if isinstance(axis, Choice):
+        return axis.options[rng.integers(len(axis.options))] if is_changed else value
+    if axis.is_whole:
+        return int(axis.within_reach(value + is_changed * rng.choice([-1, 1])))
+    moved = value * (axis.high / axis.low) ** rng.normal(0, _STRIDE)
+    return float(np.clip(moved, min(axis.low, value), max(axis.high, value)))
 
 
 def distribution(axis: Axis) -> BaseDistribution:

@@ -51,6 +51,6 @@ def command(
     check_output(output, [model, file])
     found = find_model(model)
     answers = answers_for(found, proba, interval)
-    kept = keep.split(",") if keep else []
+    kept = [name.strip() for name in (keep or "").split(",") if name.strip()]
     new = read_rows(file, found.schema, found.target, keep=kept, **place)
     predict_rows(found, new, answers, output)

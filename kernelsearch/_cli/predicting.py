@@ -47,7 +47,7 @@ def answers_for(model: Model, proba: bool, interval: float | None) -> Answers:
 def predict_rows(model: Model, new: NewRows, answers: Answers, output: Path | None) -> None:
     kept = [f"input_{name}" if name in answers.header else name for name in new.kept]
     header, n_rows = [*kept, *answers.header], new.X.shape[0]
-    score, turn = _Score(model, new), _Turn(model)
+    score, turn = _Score(model, new), _Turn(model, answers)
 
     def blocks() -> Iterator[Rows]:
         with Progress().stage("Predicting", n_rows) as report:
@@ -55,8 +55,7 @@ def predict_rows(model: Model, new: NewRows, answers: Answers, output: Path | No
                 raise_if_interrupted()
                 outputs = model.outputs(new.X[rows])
                 score.add(outputs)
-                if answers.has_probabilities:
-                    turn.add(outputs)
+                turn.add(outputs)
                 copied = (cells[rows] for cells in new.kept.values())
                 yield zip(*copied, *answers.columns(outputs), strict=True)
                 report(rows.stop, "")
@@ -107,11 +106,15 @@ class _Score:
 class _Turn:
     """The rows whose label is not their likeliest class, and where two labels change over."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, answers: Answers) -> None:
         self._model, self._n_differing = model, 0
+        # Several classes have no one turning point, so they matter only beside probabilities.
+        self._matters = answers.has_probabilities or np.shape(model.labels) == (2,)
         self._highest_no, self._lowest_yes = 0.0, 1.0
 
     def add(self, outputs: Outputs) -> None:
+        if not self._matters:
+            return
         probabilities, positive = outputs.probabilities(), self._model.positive
         self._n_differing += np.sum(probabilities.argmax(axis=1) != outputs.predictions)
         chances, is_yes = probabilities[:, positive], outputs.predictions == positive
@@ -129,7 +132,7 @@ class _Turn:
             return None
         differing = f"Rows whose label is not their likeliest class: {self._n_differing:,}."
         if len(model.labels) > 2:
-            return f"{differing} The study scored the labels, which are not read off these."
-        low, high = (f"{end:.2f}" for end in sorted([self._highest_no, self._lowest_yes]))
+            return f"{differing} The labels are those that the study scored."
+        low, high = (f"{end:.2f}" for end in (self._highest_no, self._lowest_yes))
         where = f"of {low}" if low == high else f"between {low} and {high}"
         return f"{differing} {turning} {where}. To set that point, pass --threshold to optimize."

@@ -125,10 +125,9 @@ def _fitted_model(folder: StudyFolder, settings: AnySettings) -> Model:
     header = folder.read_header()
     with _reopened(folder, stored_task(folder), settings) as fitting:
         choice = fitting.choice(fitting.finalists() or fitting.scored())
-        for trial in choice.trials:  # A formula that cannot be stored is refused before the fits.
-            program_of(
-                Kernel(header.family(trial.family), trial.config["gamma"], trial.config["degree"])
-            )
+        for config in (trial.config for trial in choice.trials):
+            # A kernel that cannot be stored is refused before the fits.
+            program_of(Kernel(header.family(config.family), config["gamma"], config["degree"]))
         return fitting.fitter.model(choice)
 
 
@@ -159,9 +158,8 @@ def _scored(folder: StudyFolder, task: Task, settings: AnySettings) -> tuple[Sco
     members = Pool(tuning, ranked, rule_of(settings)).choose().trials
     scored = {trial.number: trial for trial in folder.journal(finalists_name(TRIALS)).read()}
     finalists = [scored[trial.number] for trial in members if trial.number in scored]
-    return Scored(tuning, trials), Scored(task, finalists) if len(finalists) == len(
-        members
-    ) else None
+    is_whole = len(finalists) == len(members)
+    return Scored(tuning, trials), Scored(task, finalists) if is_whole else None
 
 
 def _read_again(folder: StudyFolder, header: Header) -> tuple[Dataset, list[Fold]]:

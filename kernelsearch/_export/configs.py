@@ -19,16 +19,8 @@ DEFAULT_TOP = 5
 _PROTOCOL = (
     *("dataset", "target", "drop", "categorical", "numeric", "groups", "header"),
     *("folds", "repeats", "seed", "metric", "class_weight", "solver"),
-    *(
-        "sheet",
-        "header_row",
-        "transpose",
-        "weights",
-        "time",
-        "fold_column",
-        "positive",
-        "cell_size",
-    ),
+    *("sheet", "header_row", "transpose", "weights", "time", "fold_column"),
+    *("positive", "cell_size", "threshold"),
 )
 # Those of a classic search, which a study file can give as plain keys.
 _PLAIN_KEYS = {"kernel", "gamma", "degree", "C", "scaling"}
@@ -50,7 +42,7 @@ def configs_as_json(study: str, header: Header, trials: Sequence[Trial]) -> str:
 def configs_as_toml(header: Header, trials: Sequence[Trial]) -> str:
     """Return a study file that runs exactly these configs again."""
     settings = header.settings.stored()
-    protocol = {key: settings[key] for key in (*_PROTOCOL, "threshold")}
+    protocol = {key: settings[key] for key in _PROTOCOL}
     protocol["transpose"] = settings["transpose"] or None
     protocol["task"] = None if settings["task"] == "classification" else settings["task"]
     content = {"format": formats.CONFIGS} | _without_unset(protocol)

@@ -108,6 +108,11 @@ def program_of(kernel: Kernel) -> Program:
             f"The kernel {name!r} calls a function of yours, which cannot be stored without its "
             "code. Pickle the search instead."
         )
+    if kernel.family.base == "precomputed":
+        raise KernelSearchError(
+            "A precomputed kernel has no formula to store, and so no model file. "
+            "Pickle the search instead."
+        )
     if kernel.program is None:
         raise KernelSearchError(
             f"The formula of {name!r} cannot be stored without its code. Write it "

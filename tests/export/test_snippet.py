@@ -62,8 +62,7 @@ def near(scores):
 def test_a_config_gives_its_score(cli, capsys, table_for, kind, options):
     rows, rng = np.arange(150), np.random.default_rng(0)
     facts = rng.integers(4, size=150), rows // 6, rows // 2, np.digitize(rows, [20, 40, 60]) - 1
-    used = {name: values for name, values in zip(FACTS, facts, strict=True)}
-    used = {name: values for name, values in used.items() if name in options.split()}
+    used = {name: x for name, x in zip(FACTS, facts, strict=True) if name in options.split()}
     table_for(kind).assign(**used).to_csv("t.csv", index=False)
     kernels = [] if "--kernels" in options else ["--kernels", "laplacian"]
     common = ["--dataset", "t.csv", "--preset", "classic", "--trials", 1, "--no-baselines"]

@@ -5,7 +5,7 @@ from sklearn.calibration import _sigmoid_calibration
 from sklearn.metrics import log_loss
 
 from kernelsearch import KernelSearchCV
-from kernelsearch._model.calibration import Calibration, Evidence
+from kernelsearch._model.coupling import Evidence, couple, fit_sigmoids
 from tests.support import blobs
 
 
@@ -14,18 +14,18 @@ def test_each_pairs_sigmoid_equals_scikit_learns():
     pairs, is_first = np.arange(900) % 3, rng.random(900) < 0.3
     decisions = (is_first + rng.normal(size=900)) * np.array([1, 0.01, 50])[pairs]
 
-    fitted = Calibration.fit(Evidence(pairs, decisions, is_first), 3)
+    slopes, offsets = fit_sigmoids(Evidence(pairs, decisions, is_first, np.ones(900)), 3)
 
     for pair in range(3):
         a, b = _sigmoid_calibration(decisions[pairs == pair], is_first[pairs == pair])
-        assert (fitted.slopes[pair], fitted.offsets[pair]) == pytest.approx((-a, -b), rel=0.01)
+        assert (slopes[pair], offsets[pair]) == pytest.approx((-a, -b), rel=0.01)
 
 
 def test_coupling_recovers_probabilities_from_their_exact_pairwise_odds():
     truth, pairs = np.array([0.1, 0.2, 0.3, 0.4]), np.array(np.triu_indices(4, 1))
     log_odds = np.log(truth[pairs[0]] / truth[pairs[1]])
 
-    coupled = Calibration(np.ones(6), np.zeros(6)).probabilities(log_odds[None], pairs)
+    coupled = couple(log_odds[None], pairs)
 
     assert coupled[0] == pytest.approx(truth)
 

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from kernelsearch._cli.output import deliver
 from kernelsearch._console import note
+from kernelsearch._data.cells import examples
 from kernelsearch._engine.stored import choice_of, model_of, stored_data, stored_trials
-from kernelsearch._errors import needing_extra
+from kernelsearch._errors import needing_extra, warn
+from kernelsearch._evaluation.trial import Trial
 from kernelsearch._export.configs import (
     DEFAULT_TOP,
     configs_as_csv,
@@ -16,6 +18,7 @@ from kernelsearch._export.configs import (
 from kernelsearch._export.predictions import out_of_fold_csv
 from kernelsearch._export.snippet import configs_as_python
 from kernelsearch._record.folder import StudyFolder
+from kernelsearch._record.header import Header
 from kernelsearch._record.model_file import write_model
 from kernelsearch._scorers.lookup import OWN_PREFIX
 from kernelsearch._selection.ranking import require_ranked, shortlist
@@ -27,36 +30,38 @@ def configs_as(
     """JSON and CSV list the leaders by default. A study file and a script make the model again."""
     header = folder.read_header()
     settings = header.settings.model_copy(update={"select": select or header.settings.select})
-    is_listing = form in ("json", "csv") and select != "ensemble"
-    if top is None and not per_family and is_listing:
-        top = DEFAULT_TOP
-    is_own = settings.metric.startswith(OWN_PREFIX)  # Such a study has no task, but has trials.
-    scored = None if is_own and form != "python" else stored_trials(folder)
-    ranked = require_ranked(scored.trials if scored else folder.journal().read())
-    trials, choice = shortlist(ranked, settings.select, per_family=per_family)[:top], None
-    if top is None and not per_family:
+    if form in ("json", "csv") and select != "ensemble" and not per_family:
+        top = top or DEFAULT_TOP
+    ranked, choice = _ranked(folder), None
+    trials = shortlist(ranked, settings.select, per_family=per_family)
+    if top or per_family:
+        trials = trials[:top]
+    elif settings.select == "ensemble" or (settings.threshold and form == "python"):
+        choice = choice_of(folder, select)[1]
+        # With cells, the choice holds the members' later scores, on all rows.
+        by_number = {trial.number: trial for trial in ranked}
+        trials = [by_number[member.number] for member in choice.trials]
+    else:
         trials = trials[:1]
-        if settings.select == "ensemble" or (settings.threshold and form == "python"):
-            choice = choice_of(folder, select)[1]
-            by_number = {trial.number: trial for trial in ranked}
-            trials = [by_number[member.number] for member in choice.trials]
 
     if form == "json":
         return configs_as_json(folder.name, header, trials)
     if form == "csv":
         return configs_as_csv(header, trials)
     if form == "toml":
+        if objects := _python_objects(header, trials):
+            warn(f"A study file cannot hold the study's {examples(objects)}, which Python gave it.")
         return configs_as_toml(replace(header, settings=settings), trials)
-    assert scored is not None
     if settings.cell_size:
         note("scikit-learn has no cells, so the script scores the configs and fits no model.")
         choice = None
-    return configs_as_python(folder, scored.task, trials, choice)
+    return configs_as_python(folder, stored_trials(folder).task, trials, choice)
 
 
 def export_model(folder: StudyFolder, select: str | None, form: str, output: Path) -> None:
     if form == "model":
-        write_model(output, model := model_of(folder, select))
+        model = model_of(folder, select)
+        write_model(output, model)
     else:
         with needing_extra("onnx", "--format onnx"):
             from kernelsearch._export.onnx_file import write_onnx
@@ -69,3 +74,15 @@ def export_model(folder: StudyFolder, select: str | None, form: str, output: Pat
 
 def export_predictions(folder: StudyFolder, select: str | None, output: Path | None) -> None:
     deliver(out_of_fold_csv(*choice_of(folder, select)), output)
+
+
+def _ranked(folder: StudyFolder) -> list[Trial]:
+    """A study with the user's own scorer cannot be scored again, but its journal has the scores."""
+    is_own = folder.read_header().settings.metric.startswith(OWN_PREFIX)
+    return require_ranked(folder.journal().read() if is_own else stored_trials(folder).trials)
+
+
+def _python_objects(header: Header, trials: list[Trial]) -> list[str]:
+    kernels = {trial.family for trial in trials if header.reference(trial.family).startswith(":")}
+    scoring = ["scoring"] if header.settings.metric.startswith(OWN_PREFIX) else []
+    return [*header.digests, *sorted(kernels), *scoring]

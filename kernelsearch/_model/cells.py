@@ -36,9 +36,14 @@ class Cells(Part):
     partition: Partition
     predictors: tuple[Predictor, ...]
 
+    def __post_init__(self) -> None:
+        if len(self.predictors) != len(self.partition.centres):
+            raise ValueError("it lacks a predictor for each cell")
+
     def outputs(self, X: Any) -> Outputs:
         cell_of = self.partition.cell_of(X)
-        cells = np.unique(cell_of) if len(cell_of) else [0]
+        # Loading a model predicts no rows, and so checks the arrays of every cell.
+        cells = np.unique(cell_of) if len(cell_of) else range(len(self.predictors))
         members = [np.flatnonzero(cell_of == cell) for cell in cells]
         parts = [
             self.predictors[cell].outputs(X[rows])

@@ -25,7 +25,7 @@ from kernelsearch._tracking.internals import check_installed_versions
 
 _DIGEST_TAG = "kernelsearch.digest"
 # What loading a model file and predicting import.
-_REQUIREMENTS = ("mlflow", "llvmlite", "numba", "numpy", "pandas", "pydantic", "scipy")
+_REQUIREMENTS = ("mlflow", "llvmlite", "numba", "numpy", "pandas", "pyarrow", "scipy")
 # The answers of a store that takes no models, as opposed to one that is in trouble.
 _REFUSALS = ("ENDPOINT_NOT_FOUND", "FEATURE_DISABLED", "NOT_IMPLEMENTED", "PERMISSION_DENIED")
 _LABEL_TYPES = {str: "string", int: "long", float: "double", bool: "boolean"}

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import psutil
 
+from benchmarks.parallel import CORES
+
 _SAMPLE_SECONDS = 0.1
 
 
@@ -18,6 +20,7 @@ class Usage(NamedTuple):
     """``peak_bytes`` sums the resident memory of the process and all of its descendants."""
 
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
     output: str
 
@@ -26,20 +29,22 @@ class Usage(NamedTuple):
         return f"{self.peak_bytes / 1e9:.2f} GB"
 
 
-def measure(*arguments: object) -> Usage:
-    """Run Python with ``arguments`` in an empty folder."""
-    paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+def measure(*arguments: object, folder: Path | None = None, checkout: Path | None = None) -> Usage:
+    """Run Python with ``arguments``, by default in an empty folder and with our own package."""
     with (
-        TemporaryDirectory() as folder,
+        TemporaryDirectory() as empty,
         TemporaryFile("w+") as output,
         TemporaryFile("w+") as errors,
     ):
-        started, peak = time.perf_counter(), 0
+        if checkout:
+            # With the whole checkout on the path, its benchmarks would replace these.
+            Path(empty, "kernelsearch").symlink_to(checkout.resolve(strict=True) / "kernelsearch")
+        paths = filter(None, [empty, str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")])
+        started, cpu_before, peak = time.perf_counter(), _cpu_of_children(), 0
         process = psutil.Popen(
             [sys.executable, *map(str, arguments)],
-            cwd=folder,
-            env=environment,
+            cwd=folder or empty,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
             stdout=output,
             stderr=errors,
         )
@@ -54,8 +59,13 @@ def measure(*arguments: object) -> Usage:
         errors.seek(0)
         if process.returncode:
             raise subprocess.SubprocessError(errors.read())
-        return Usage(seconds, peak, output.read())
+        return Usage(seconds, _cpu_of_children() - cpu_before, peak, output.read())
 
 
-def optimize(*options: object) -> Usage:
-    return measure("-m", "kernelsearch", "optimize", *options)
+def optimize(*options: object, **where: Path | None) -> Usage:
+    return measure("-m", "kernelsearch", "optimize", "--jobs", CORES, *options, **where)
+
+
+def _cpu_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.faults import faults_after_kills
+from benchmarks.faults import kill_and_resume
 from kernelsearch._record.folder import StudyFolder
 from tests.support import essence, write_table
 
@@ -109,4 +109,6 @@ def test_a_damaged_or_newer_study_is_named_and_left_alone(cli, name, damage, mes
 
 
 def test_a_search_that_is_killed_again_and_again_ends_like_an_undisturbed_one(workdir):
-    assert faults_after_kills(workdir, n_kills=3, n_trials=60, dataset="heart") == []
+    outcome = kill_and_resume(workdir, n_kills=3, n_trials=60, dataset="heart")
+    assert outcome.faults == []
+    assert outcome.kills.total() == 3

@@ -1,5 +1,6 @@
 """Warnings of what would make a score look better than it is, or a model worse."""
 
+import shlex
 from collections.abc import Mapping
 
 import numpy as np
@@ -97,10 +98,11 @@ def _warn_of_giveaways(data: Dataset) -> None:
 
 def _warn_of_time(data: Dataset, columns: Mapping[str, Cells]) -> None:
     if (name := leaking_dates(data, columns)) is not None:
+        typed = phrase(command=shlex.quote(name), python=name)
         warn(
             f"The rows are in the order of {name!r}, and neighbours are alike in both features "
             "and target. Shuffled folds then score each row with its neighbours in training, "
-            f"which flatters. To score on the future, pass {option('time', name)}."
+            f"which flatters. To score on the future, pass {option('time', typed)}."
         )
 
 

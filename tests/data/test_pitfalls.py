@@ -96,6 +96,11 @@ def test_sorted_dates_and_alike_neighbours_point_to_time(load_frame, form, step)
     assert load_frame(frame, time="taken").times is not None
 
 
+def test_advice_on_time_can_be_pasted_into_a_shell(load_frame):
+    with pytest.warns(KernelSearchWarning, match="--time 'day taken'"):
+        load_frame(drifting().rename(columns={"taken": "day taken"}))
+
+
 def test_dates_that_leak_nothing(load_frame):
     frame = drifting()
     shuffled = frame.sample(frac=1, random_state=0).reset_index(drop=True)

@@ -6,8 +6,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-from kernelsearch._data.preprocessing import Preprocessor
 from kernelsearch._data.schema import Column, Schema
+from kernelsearch._data.target import Numbers
+from kernelsearch._transforms.contract import apply_steps, coded_rows
+from kernelsearch._transforms.scaling import SCALINGS
 
 SCALERS = {
     "standard": StandardScaler(),
@@ -34,7 +36,8 @@ def test_matches_scikit_learn_on_new_rows(scaling):
     ).fit(X[:50])
     before = X.copy()
 
-    ours = Preprocessor.fit(X[:50], schema, scaling).transform(X)
+    steps = SCALINGS[scaling].fit(coded_rows(schema, X[:50], Numbers("y", np.arange(50.0))))
+    ours = apply_steps(steps, X)
 
     assert_allclose(ours, reference.transform(X), atol=1e-12)
     assert_allclose(X, before)

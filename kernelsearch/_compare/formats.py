@@ -54,7 +54,7 @@ def comparison_as_latex(comparison: Comparison) -> str:
 def _tabular(table: list[list[str]], n_labels: int) -> list[str]:
     def heading(name: str) -> str:
         stacked = r"\\".join(map(_latex, name.split("\n")))
-        return rf"\shortstack[r]{{{stacked}}}" if "\n" in name else stacked
+        return rf"\shortstack[r]{{\strut {stacked}}}" if "\n" in name else stacked
 
     def line(row: list[str]) -> str:
         numbers = (re.sub(r"(?<!e)-", "$-$", _latex(number)) for number in row[n_labels:])

@@ -14,7 +14,13 @@ from kernelsearch._engine.inputs import Inputs, labels_of, read_inputs
 from kernelsearch._engine.plan import plan_study
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._papers import findings
-from kernelsearch._papers.experiments import Progress, read_paper, score_listed, tune_each_kernel
+from kernelsearch._papers.experiments import (
+    Progress,
+    read_paper,
+    score_listed,
+    tune_each_kernel,
+    without_advice,
+)
 from kernelsearch._papers.findings import TOLERANCE, WITHIN, accuracy, percent
 from kernelsearch._record.settings import SearchSettings, SweepSettings
 from kernelsearch._report.paper import Reproduction, Section, Table, curves
@@ -41,6 +47,7 @@ class Sweep:
         return float(np.nanmax(self.scores[_PROPOSED]) - np.nanmax(self.scores["gaussian"]))
 
 
+@without_advice()
 def reproduce(
     datasets: Sequence[str], diabetes: Path | None, jobs: int | None, progress: Progress
 ) -> Reproduction:
@@ -58,6 +65,8 @@ def reproduce(
     verdicts: dict[str, Verdict] = {}
     for name, source in sources.items():
         given = {"dataset": source, "task": "classification", "jobs": jobs}
+        if name == "diabetes":
+            _check_diabetes(read_inputs(SearchSettings.parse(given)), progress)
         progress(f"{name}: the paper's table")
         sweeps[name] = run_sweeps(paper, name, given)
         sections.append(_table(paper, name, sweeps[name]))
@@ -85,8 +94,6 @@ def run_sweeps(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, S
     for key, protocol in paper["protocols"].items():
         settings = SweepSettings.parse(paper["sweep"] | {"scaling": protocol["scaling"], **given})
         inputs = read_inputs(settings)
-        if name == "diabetes":
-            _check_diabetes(inputs.dataset)
         if protocol["merge_classes"]:
             inputs = _merged(inputs, data.get("merge", {}))
         table = gamma_table(score_listed(settings, inputs).trials)
@@ -103,13 +110,17 @@ def run_sweeps(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, S
     return sweeps
 
 
-def _check_diabetes(dataset: Dataset) -> None:
+def _check_diabetes(inputs: Inputs, progress: Progress) -> None:
+    """Refuse another table, and pass on what is doubtful in this one."""
+    dataset = inputs.dataset
     if (shape := (*dataset.X.shape, _n_classes(dataset))) != _DIABETES_SHAPE:
         described = "{} rows, {} features and {} classes".format
         raise KernelSearchError(
             f"The file given to --diabetes has {described(*shape)}, but the paper's data has "
             f"{described(*_DIABETES_SHAPE)}. For another table, use 'kernelsearch sweep'."
         )
+    for warning in inputs.warnings:
+        progress(f"Warning: {warning}")
 
 
 def _n_classes(dataset: Dataset) -> int:

@@ -1,7 +1,9 @@
 """The papers' study files, and the two kinds of experiment that they ask of the engine."""
 
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
@@ -12,7 +14,7 @@ from kernelsearch._engine.nested import search_nested
 from kernelsearch._engine.plan import Nesting, plan_study
 from kernelsearch._engine.run import run_study
 from kernelsearch._engine.watch import Observer, Watch
-from kernelsearch._errors import unknown_name
+from kernelsearch._errors import KernelSearchWarning, unknown_name
 from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.trial import Trial
 from kernelsearch._learners.config import Config
@@ -32,6 +34,13 @@ def read_paper(name: str, datasets: Sequence[str] = ()) -> dict[str, Any]:
             raise unknown_name("data set", dataset, paper["data"])
     paper["data"] = {key: v for key, v in paper["data"].items() if key in datasets or not datasets}
     return paper
+
+
+@contextmanager
+def without_advice() -> Iterator[None]:
+    """Silence the engine's warnings, which advise settings that a paper's protocol has fixed."""
+    with warnings.catch_warnings(action="ignore", category=KernelSearchWarning):
+        yield
 
 
 def score_listed(settings: AnySettings, inputs: Inputs) -> Verdict:

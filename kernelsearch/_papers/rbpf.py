@@ -17,7 +17,13 @@ from kernelsearch._evaluation.folds import Fold
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._kernels.lookup import find_family
 from kernelsearch._papers import findings
-from kernelsearch._papers.experiments import Progress, read_paper, score_listed, tune_each_kernel
+from kernelsearch._papers.experiments import (
+    Progress,
+    read_paper,
+    score_listed,
+    tune_each_kernel,
+    without_advice,
+)
 from kernelsearch._papers.findings import TOLERANCE, WITHIN, accuracy, percent
 from kernelsearch._record.settings import FixedConfig, SearchSettings
 from kernelsearch._report.paper import Reproduction, Section, Table, curves, means, surface
@@ -41,6 +47,7 @@ def as_written(paper: Paper, name: str, n_features: int) -> tuple[Kernel, float]
     return Kernel(find_family(name), 1.0, degree), factor
 
 
+@without_advice()
 def reproduce(datasets: Sequence[str], jobs: int | None, progress: Progress) -> Reproduction:
     paper = read_paper("rbpf", datasets)
     rows: dict[str, list[list[float]]] = {key: [] for key in paper["protocols"]}

@@ -48,9 +48,10 @@ def test_the_command_prints_what_scikit_learn_finds_on_heart(cli, workdir):
 
 
 def write_diabetes(path, n_rows):
-    """Generated rows of the same shape, in classes that lie far apart."""
+    """Generated rows of the same shape, in classes that lie far apart. Half are copies."""
     y = np.arange(n_rows) % 3 == 0
     X = np.random.default_rng(0).normal(2 * y[:, None], size=(n_rows, 8))
+    X[n_rows // 2 :] = X[: n_rows // 2]
     np.savetxt(path, np.column_stack([X, y]), fmt=["%.3f"] * 8 + ["%d"], delimiter=",")
 
 
@@ -67,9 +68,10 @@ def short_searches(monkeypatch):
 def test_diabetes_comes_from_the_users_file(cli, workdir, short_searches):
     write_diabetes("pima.csv", 768)
     options = "--dataset", "diabetes", "--diabetes", "pima.csv"
-    printed = cli("reproduce", "cauchy-laplace", *options).stdout
-    assert "Skipped" not in printed
-    assert "The cauchy_laplace column does not reproduce" in printed
+    result = cli("reproduce", "cauchy-laplace", *options)
+    assert "Skipped" not in result.stdout
+    assert "The cauchy_laplace column does not reproduce" in result.stdout
+    assert result.stderr.count("Duplicate rows") == 1
 
 
 def test_bad_input_is_refused_by_name(cli, workdir):

@@ -38,6 +38,7 @@ def test_rbpf_is_the_papers_formula_with_C_rescaled(p, d, C):
     assert_allclose(ours.fit(X[:200], y[:200]).decision_function(X), decisions, atol=5e-3)
 
 
+@pytest.mark.filterwarnings("ignore:The classes are imbalanced")
 @pytest.mark.parametrize("C", [1, 300])
 def test_the_protocol_as_written_predicts_as_svc_with_the_formulas(C):
     paper = read_paper("rbpf")
@@ -53,7 +54,9 @@ def test_the_protocol_as_written_predicts_as_svc_with_the_formulas(C):
 
 
 def test_the_command_writes_its_table_and_figures(cli, workdir, page):
-    printed = cli("reproduce", "rbpf", "--dataset", "zoo").stdout
+    result = cli("reproduce", "rbpf", "--dataset", "zoo")
+    printed = result.stdout
+    assert result.stderr.splitlines() == ["zoo: as written", "zoo: C tuned", "zoo: fair"]
     row = next(line.split() for line in printed.splitlines() if line.split()[:2] == ["zoo", "rbpf"])
     # As written, the kernel is so flat that it answers with the 13 mammals of the 31 test rows.
     assert row[2:4] == ["95.9", "41.9"]

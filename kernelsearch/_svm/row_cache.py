@@ -128,6 +128,9 @@ def load_row(rows: KernelRows, row: int, keep: int) -> None:
         fill_row(base, rows.X[member], rows.panels[start // lane_count(out) :], part)
     take_roots(base, part)
     apply(rows.formula, rows.offset, part)
+    # The part may end before the padding, where a NaN left in the memory would win every search.
+    for t in range(n_members, len(out)):
+        out[t] = 0
 
     used = own.used[0]
     if kept_at < 0 and used + len(own_part) <= len(own.values):

@@ -20,6 +20,7 @@ from kernelsearch._record.opening import Opened, in_folder
 from kernelsearch._record.settings import SearchSettings
 from kernelsearch._record.store import MemoryStore
 
+_QUIET = {"baselines": False, "tracking": False, "jobs": 2}
 WRITTEN_OUT = {
     "linear": lambda X, Z, g, d: X @ Z.T,
     "polynomial": lambda X, Z, g, d: (1 + g * X @ Z.T) ** d,
@@ -85,8 +86,7 @@ def write_table(path, X, y, **more):
 
 def make_plan(X, y, groups=None, *, weights=None, time=None, inputs=None, **settings):
     """Plan a search of arrays, without baselines or tracking unless ``settings`` ask for them."""
-    defaults = {"dataset": "data", "baselines": False, "tracking": False, "jobs": 2}
-    parsed = SearchSettings.parse(defaults | settings)
+    parsed = SearchSettings.parse(_QUIET | {"dataset": "data"} | settings)
     dataset, labels = dataset_from_arrays(
         X,
         y,
@@ -97,6 +97,11 @@ def make_plan(X, y, groups=None, *, weights=None, time=None, inputs=None, **sett
         is_balanced=minds_rare_classes(parsed),
     )
     return plan_study(parsed, Inputs(dataset, labels, **inputs or {}))
+
+
+def plan_of_file(dataset, **settings):
+    """Plan a search as the command does, with the defaults of ``make_plan``."""
+    return plan_study(SearchSettings.parse(_QUIET | {"dataset": str(dataset)} | settings))
 
 
 def make_task(X, y, groups=None, **settings):

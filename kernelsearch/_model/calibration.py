@@ -99,7 +99,7 @@ class Likelihood:
         if calibration.slope + step[0] < 0:  # Scores that point the wrong way are ignored.
             step[0] = -calibration.slope
             step[1:] = -np.linalg.solve(hessian[1:, 1:], gradient[1:] + hessian[1:, 0] * step[0])
-        return step
+        return np.asarray(step, np.float64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
 from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import MinMaxScaler
 
-from kernelsearch import KernelSVC, load_dataset
-from kernelsearch._evaluation.smoothness import Probes, bend, extra_crossings, locality
+from kernelsearch import load_dataset
+from kernelsearch._evaluation.folds import Fold
+from kernelsearch._evaluation.smoothness import bend, extra_crossings
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._kernels.lookup import find_family
-from tests.support import blobs, make_task, rings, search
+from kernelsearch._learners.kernel import locality
+from kernelsearch._learners.probes import Probes
+from tests.support import blobs, config, evaluator_of, make_plan, rings, run_trials, waves
 
 # (gamma, C) = (0.001, 1), (0.001, 1000), (1, 1), (5, 1), from another split and other segments.
 REFERENCE_BEND = {
@@ -21,25 +23,30 @@ REFERENCE_BEND = {
 def test_bend_follows_the_reference_values_on_cmc(kernel):
     X, y = load_dataset("cmc")
     y = (y != "no_use").to_numpy(int)
-    X_train, X_test, y_train, y_test = train_test_split(
-        X.to_numpy(), y, test_size=0.2, stratify=y, random_state=0
-    )
-    scaler = MinMaxScaler().fit(X_train)
-    probes = Probes.draw(scaler.transform(X_test), y_test, 2, np.random.default_rng(0), 300, 33)
+    split = train_test_split(np.arange(len(y)), test_size=0.2, stratify=y, random_state=0)
+    evaluator = evaluator_of(make_plan(X.to_numpy(), y, inputs={"folds": [Fold(*split)]}))
 
-    fits = (
-        KernelSVC(kernel=kernel, gamma=gamma, C=C).fit(scaler.transform(X_train), y_train)
+    fits = [
+        evaluator.train(config(kernel, gamma, C, scaling="minmax"), 0)
         for gamma, C in [(0.001, 1), (0.001, 1000), (1, 1), (5, 1)]
-    )
+    ]
 
-    found = [bend(probes.trace(svc._machine)) for svc in fits]
+    rows = evaluator.validation_rows(fits[0].features, 0)
+    probes = Probes.draw(rows, np.random.default_rng(0), 300, 33)
+    found = [bend(fit.fitted.trace(probes)) for fit in fits]
     assert found == pytest.approx(REFERENCE_BEND[kernel], abs=0.1)
 
 
-def test_a_linear_model_neither_bends_nor_crosses_twice():
-    for trial in search(make_task(*blobs(200, 4)), 3, ["linear"]):
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_linear_model_neither_bends_nor_crosses_twice(task):
+    data = blobs(200, 4) if task == "classification" else waves()
+    for trial in run_trials(
+        make_plan(*data, task=task, preset="classic", trials=3, kernels="linear")
+    ):
         assert trial.diagnostics["bend"] == trial.diagnostics["extra_crossings"] == 0
         assert trial.diagnostics["locality"] is None
+        # It has no gamma, and so no small one.
+        assert trial.diagnostics["smooth_at_small_gamma"] == 0
 
 
 def test_bend_and_crossings_of_known_curves():
@@ -68,12 +75,14 @@ def test_locality_equals_its_closed_form(kernel, typical, halfway_over_typical):
     [
         (blobs(300, 2), 0.01, 10, 1),
         (blobs(300, 2), 5.0, 10, 0),
+        # Its boundary is as good as straight, but its gamma is not small.
+        (blobs(300, 2), 0.03, 1, 0),
         (rings(), 1.0, 10, 0),
         # So weak that it always answers with the majority class.
         ((blobs(300, 3)[0], blobs(300, 3)[1] > 0), 0.001, 0.001, 0),
     ],
-    ids=["flat", "narrow", "curved", "constant"],
+    ids=["flat", "narrow", "moderate", "curved", "constant"],
 )
 def test_smooth_at_small_gamma(data, gamma, C, expected):
-    [trial] = search(make_task(*data), 1, ["gaussian"], gamma=(gamma, gamma), C=(C, C))
+    [trial] = run_trials(make_plan(*data, trials=1, kernels="gaussian", gamma=gamma, C=C))
     assert trial.diagnostics["smooth_at_small_gamma"] == expected

@@ -4,17 +4,16 @@ import sys
 from contextlib import closing
 
 import pytest
+from numpy.testing import assert_array_equal
 
-from kernelsearch._kernels.builtin import FAMILIES
-from kernelsearch._search.loop import run_trials
-from kernelsearch._search.space import Space
-from kernelsearch._search.tpe import Tpe
-from tests.support import blobs, essence, make_task, search
+from kernelsearch._search import loop
+from kernelsearch._search.adaptive import Adaptive
+from tests.support import blobs, essence, make_plan, run, run_trials, waves
 
 distributed = pytest.importorskip("distributed")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster(free_port, tmp_path_factory):
     """A scheduler's address, and the processes of its two workers, in a folder of their own."""
     port, folder = free_port(), tmp_path_factory.mktemp("cluster")
@@ -39,22 +38,40 @@ def cluster(free_port, tmp_path_factory):
             process.wait()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_trials_of_a_local_run(cluster, cli, workdir):
+@pytest.mark.parametrize("cell_size", [None, 100], ids=["whole", "cells"])
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_workers_give_the_trials_and_the_ensemble_of_a_local_run(cluster, task, cell_size):
+    X, y = blobs(300) if task == "classification" else waves(300)
+    settings = {"task": task, "preset": "best", "cell_size": cell_size, "trials": 8, "folds": 3}
+
+    here, there = (
+        run(make_plan(X, y, kernels="gaussian,laplacian", scheduler=address, **settings))
+        for address in (None, cluster[0])
+    )
+
+    assert essence(there.verdict.trials) == essence(here.verdict.trials)
+    assert there.verdict.estimate == here.verdict.estimate
+    assert_array_equal(there.model.outputs(X).predictions, here.model.outputs(X).predictions)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_trials_of_a_local_run(
+    cluster, cli, workdir, no_report
+):
     from kernelsearch._search.cluster import Cluster
 
     address, workers = cluster
-    task, remote = make_task(*blobs(300)), []
-    local = search(task, 40)
-    with closing(Cluster(task, address)) as pool:
-        for trial in run_trials(task, Tpe(task, Space(FAMILIES), prune=True), pool, n_trials=40):
+    plan, remote = make_plan(*blobs(300), trials=40), []
+    strategy = Adaptive(plan.task, plan.space, prune=True, is_guided=False)
+    with closing(Cluster(plan.task, plan.toolkit, address)) as pool:
+        for trial in loop.run_trials(plan.task, strategy, pool, n_trials=40):
             remote.append(trial)
             if len(remote) == 12:
                 workers[0].kill()
 
     assert workers[0].wait() != 0
-    assert essence(remote) == essence(local)
+    assert essence(remote) == essence(run_trials(plan))
 
-    command = ["optimize", "--dataset", "heart", "--trials", 4, "--no-tracking"]
+    command = ["optimize", "--dataset", "heart", "--trials", 4, "--no-tracking", "--no-baselines"]
     there = cli.json(*command, "--study", "there", "--scheduler", address)
     assert there["families"] == cli.json(*command, "--study", "here")["families"]
 

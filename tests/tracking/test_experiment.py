@@ -60,7 +60,7 @@ def test_the_setting_wins_over_the_variables(study, store, log, monkeypatch):
 
 
 def test_the_flag_resumes_a_study_that_ran_without_it(study, store, cli, no_report):
-    command = "optimize", "--dataset", "zoo", "--trials", 2, "--folds", 2
+    command = "optimize", "--dataset", "zoo", "--trials", 2, "--folds", 2, "--no-baselines"
     cli(*command, "--no-tracking")
     assert "2 of them done before" in cli(*command, "--experiment", "thesis").stderr
     experiment = store.client.get_experiment_by_name("thesis")

@@ -17,6 +17,7 @@ DIAGNOSTICS = {
 
 
 def test_keys_are_the_documented_ones(study, store, log):
+    study.model_file.unlink()
     log(study)
     parent, (_, complete, pruned, failed, *_) = store.check(study)
 
@@ -50,6 +51,7 @@ def test_keys_are_the_documented_ones(study, store, log):
 
 
 def test_values_are_those_of_the_record(study, store, log):
+    study.model_file.unlink()
     log(study)
     parent, children = store.check(study)
     trial, results = study.journal().read()[1], study.read_results()
@@ -78,6 +80,7 @@ def test_baselines_a_threshold_and_warnings_go_on_the_studys_run(study, store, l
         "threshold": {"probability": 0.3, "recall": 0.9, "precision": 0.6},
         "warnings": ["Column '<i>' repeats.", "Few rows."],
     }
+    study.model_file.unlink()
     study.results_file.write_text(json.dumps(json.loads(study.results_file.read_text()) | added))
     log(study)
 

@@ -39,7 +39,7 @@ def test_a_signal_inside_a_long_fit_gives_the_results_so_far(
     cli, endless, wait_until, signal_number
 ):
     process = cli.start("optimize", "endless.toml", "--json")
-    wait_until(endless.journal.read)
+    wait_until(endless.journal().read)
 
     assert "Another process is running the study 'noise'" in cli.error("optimize", "endless.toml")
     process.send_signal(signal_number)
@@ -54,7 +54,7 @@ def test_a_signal_inside_a_long_fit_gives_the_results_so_far(
 def test_a_timeout_gives_the_results_so_far_and_the_study_resumes(cli):
     cli(*HEART, "--trials", 1)
     stopped = cli(*HEART, "--trials", 10**6, "--timeout", 0.5, "--json")
-    n_done = len(STUDY.journal.read())
+    n_done = len(STUDY.journal().read())
 
     assert sum(json.loads(stopped.stdout)["trials"].values()) == n_done
     assert "Time ran out" in stopped.stderr
@@ -63,12 +63,12 @@ def test_a_timeout_gives_the_results_so_far_and_the_study_resumes(cli):
 
 def test_a_torn_journal_line_costs_only_its_own_trial(cli):
     cli(*HEART, "--trials", 12)
-    whole = essence(STUDY.journal.read())
-    STUDY.journal.path.write_bytes(STUDY.journal.path.read_bytes()[:-40])
+    whole = essence(STUDY.journal().read())
+    STUDY.journal().path.write_bytes(STUDY.journal().path.read_bytes()[:-40])
 
     assert sum(cli.json("show", "heart")["trials"].values()) == 11
     cli(*HEART, "--trials", 12)
-    assert essence(STUDY.journal.read()) == whole
+    assert essence(STUDY.journal().read()) == whole
 
 
 @pytest.mark.parametrize("n_good_writes", [0, 1, 6, 14, 17])
@@ -85,7 +85,7 @@ def test_a_full_disk_is_named_and_the_same_command_resumes(cli, monkeypatch, n_g
         assert "No space left on device" in cli.error(*HEART, "--trials", 12)
 
     assert cli.json(*HEART, "--trials", 12)["study"] == "heart"
-    assert sorted(trial.number for trial in STUDY.journal.read()) == list(range(12))
+    assert sorted(trial.number for trial in STUDY.journal().read()) == list(range(12))
     assert not list(STUDY.path.glob("*.partial"))
 
 

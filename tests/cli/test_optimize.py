@@ -19,7 +19,7 @@ EXAMPLES = sorted((Path(__file__).parents[2] / "studies").glob("*.toml"))
 
 
 def journal(name):
-    return StudyFolder(Path("studies", name)).journal.read()
+    return StudyFolder(Path("studies", name)).journal().read()
 
 
 def test_the_main_job_on_cmc(cli):
@@ -241,7 +241,7 @@ def test_groups_reach_the_nested_folds(cli):
 
     estimate = cli.json(*command, "--groups", "specimen")["estimate"]
 
-    inner = StudyFolder(Path("studies/copies")).nested_journal(3, 0).read()
+    inner = StudyFolder(Path("studies/copies")).journal("nested/1-of-3").read()
     assert estimate["low"] < 0.5
     assert estimate["score"] < 0.7
     assert max(trial.cv_score for trial in inner) < 0.9
@@ -259,7 +259,7 @@ def test_a_sweep_is_a_table_and_a_stored_study(cli):
     )
     output = cli("sweep", *options).stdout
 
-    scores = {(t.config.kernel, t.config.gamma): t.cv_score for t in journal("heart-sweep")}
+    scores = {(t.config["kernel"], t.config["gamma"]): t.cv_score for t in journal("heart-sweep")}
     assert set(scores) == {("linear", None), ("gaussian", 0.01), ("gaussian", 5)}
     row = ["5", f"{scores['linear', None]:.1%}", f"{scores['gaussian', 5]:.1%}"]
     assert row in [line.split() for line in output.splitlines()]
@@ -268,7 +268,7 @@ def test_a_sweep_is_a_table_and_a_stored_study(cli):
 
 def test_a_large_search_is_forecast(cli, monkeypatch):
     write_table("large.csv", *blobs(8000, 2))
-    monkeypatch.setattr("kernelsearch._cli.running._LONG_SECONDS", 0)
+    monkeypatch.setattr("kernelsearch._engine.run._LONG_SECONDS", 0)
     options = ("--kernels", "rbf", "--trials", 1, "--no-tracking")
     assert "is likely to take" in cli("optimize", "--dataset", "large.csv", *options).stderr
 

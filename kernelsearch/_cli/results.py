@@ -3,22 +3,31 @@
 import shlex
 from collections.abc import Sequence
 
-from kernelsearch._cli.tables import print_table, say
+from kernelsearch._cli.tables import print_facts, print_table, say
 from kernelsearch._console import printable
 from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.target import Classes
+from kernelsearch._evaluation.smoothness import LOW_BEND
 from kernelsearch._evaluation.trial import Trial
 from kernelsearch._files import as_json as json_text
+from kernelsearch._learners.config import SMALL_RELATIVE_GAMMA
 from kernelsearch._record.folder import StudyFolder
 from kernelsearch._record.header import Header
 from kernelsearch._record.summary import summarise
 from kernelsearch._scorers.contract import Scorer
+from kernelsearch._scorers.means import MAE, RMSE
 from kernelsearch._selection.comparison import Gap
 from kernelsearch._selection.grid import gamma_table
 from kernelsearch._selection.verdict import Verdict
-from kernelsearch._selection.wording import beaten, headline, sentences
+from kernelsearch._selection.wording import (
+    about_the_kernels,
+    about_the_model,
+    beaten,
+    counted,
+    headline,
+)
 
-_NAMES_SHOWN, _FIGURES_SHOWN = 12, 3
+_NAMES_SHOWN, _CLASSES_SHOWN, _COLUMNS_SHOWN = 12, 6, 3
 # The reasons for leaving a column out that the user gave.
 _ASKED_FOR = {"dropped", "groups", "weights", "time", "folds"}
 
@@ -51,31 +60,23 @@ def print_results(study: str, header: Header, verdict: Verdict, *, as_json: bool
     if as_json:
         print(json_text(summarise(study, verdict)), end="", flush=True)
         return
+    _print_decision(header, verdict)
     say()
-    for sentence in filter(None, [beaten(verdict), headline(verdict)]):
-        say(sentence, "bold")
-    for sentence in sentences(verdict):
+    print_facts(_facts(verdict))
+    say()
+    _print_families(study, verdict)
+    for sentence in about_the_kernels(verdict):
         say(sentence)
-    if len(verdict.trials) == 1 or getattr(header.settings, "configs", ()):
-        say("If a search on these rows chose what was scored here, report its estimate instead.")
-    say()
-    for title, text in _facts(verdict).items():
-        say(f"{title:<10} {text}")
-    say()
+    print_facts(_alternatives(verdict))
     if header.settings.kind == "sweep":
         _print_gamma_table(verdict)
-    counts = ", ".join(f"{n} {state}" for state, n in verdict.trial_counts.items() if n)
-    say(f"Each family's best in {study!r} ({counts}):", "bold")
-    _print_families(verdict)
-    say("Tuned scores are optimistic. Bend is 0 for a flat function. * clearly behind.", "dim")
 
 
 def print_next_steps(folder: StudyFolder) -> None:
     name = shlex.quote(folder.name)
     steps = {
         f"kernelsearch ui {name}": "the trials in MLflow",
-        f"kernelsearch export {name}": "the best configs",
-        f"kernelsearch export {name} --format model": "the model, to deploy",
+        f"kernelsearch export {name}": "the best configs; with --format model, the model",
     }
     say()
     if folder.report_file.is_file():
@@ -84,65 +85,98 @@ def print_next_steps(folder: StudyFolder) -> None:
         say(f"{step:<{max(map(len, steps))}}  # {purpose}")
 
 
+def _print_decision(header: Header, verdict: Verdict) -> None:
+    """Say how good the model is, and whether to trust that."""
+    say()
+    for sentence in filter(None, [beaten(verdict), headline(verdict)]):
+        say(sentence, "bold")
+    if verdict.warnings:
+        warnings = counted(len(verdict.warnings), "warning")
+        say(f"Read the {warnings}, above or in the report, before you trust it.", "bold")
+    for sentence in about_the_model(verdict):
+        say(sentence)
+    if len(verdict.trials) == 1 or getattr(header.settings, "configs", ()):
+        say("If a search on these rows chose what was scored here, report its estimate instead.")
+
+
 def _facts(verdict: Verdict) -> dict[str, str]:
     """Return a line on the model, and one on each thing that was measured of it."""
-    scorer, members = verdict.task.scorer, verdict.members
-    model = _described(scorer, members[0])
+    scorer, members, truth = verdict.task.scorer, verdict.members, verdict.task.truth
+    facts = {"model": str(members[0].config)}
     if len(members) > 1:
-        model = f"an ensemble of {len(members)} trials, led by {members[0].config}"
-    facts = {"model": model}
-    for title, trial in (("best", verdict.best), ("smoothest", verdict.smoothest)):
-        if members != [trial] and (title == "best" or trial is not verdict.best):
-            facts[title] = _described(scorer, trial)
-    if verdict.recall:
-        worst_first = sorted(verdict.recall, key=verdict.recall.__getitem__)
-        for title, shares in (("recall", verdict.recall), ("precision", verdict.precision)):
-            facts[title] = _some([f"{c}: {shares[c]:.0%}" for c in worst_first], 2 * _FIGURES_SHOWN)
+        facts["model"] = f"a weighted average of {len(members)} trials, led by {members[0].config}"
     if verdict.baselines:
-        scores = (
+        facts["baselines"] = ", ".join(
             f"{baseline.name} {scorer.format(baseline.score)}" for baseline in verdict.baselines
         )
-        facts["baselines"] = ", ".join(scores)
+    if isinstance(truth, Classes):
+        worst_first = sorted(verdict.recall, key=verdict.recall.__getitem__)
+        facts["recall"] = f"{_shares(verdict.recall, worst_first)} (share of rows found)"
+        facts["precision"] = f"{_shares(verdict.precision, worst_first)} (share of answers right)"
+    else:
+        rmse, mae = (e.format(e.score(truth, verdict.choice.outputs)) for e in (RMSE, MAE))
+        facts["errors"] = f"rmse {rmse}, mae {mae} (on the folds, in the target's units)"
     losses = [f"{name} {_loss(scorer, x)}" for name, x in verdict.importance.items() if x > 0]
     if losses:
         unit = "points" if scorer.is_percent else scorer.name
-        facts["columns"] = f"{unit} lost if shuffled: {', '.join(losses[:_FIGURES_SHOWN])}"
+        change = "lost" if scorer.sign > 0 else "added"
+        facts["columns"] = f"{', '.join(losses[:_COLUMNS_SHOWN])} ({unit} {change} if shuffled)"
     return facts
 
 
-def _print_families(verdict: Verdict) -> None:
-    scorer, rows = verdict.task.scorer, []
-    for family in verdict.families:
-        small = family.small_gamma
-        rows.append(
-            [
-                family.name,
-                scorer.format(family.best.cv_score),
-                None if family.best is verdict.best else _gap(scorer, family.gap),
-                _bend(family.best),
-                small and scorer.format(small.trial.cv_score),
-                small and _bend(small.trial),
-                family.n_trials,
-            ]
-        )
+def _alternatives(verdict: Verdict) -> dict[str, str]:
+    """Return a line on each trial that another ``--select`` would have made the model."""
+    trials = {"best": verdict.best}
+    if verdict.smoothest is not verdict.best:
+        trials["smoothest"] = verdict.smoothest
+    return {
+        title: _described(verdict.task.scorer, trial)
+        for title, trial in trials.items()
+        if verdict.members != [trial]
+    }
+
+
+def _print_families(study: str, verdict: Verdict) -> None:
+    scorer, families = verdict.task.scorer, verdict.families
+    columns = ["kernel", "tuned\nscore", "against the best\n(95% interval)", "trials", "bend"]
+    has_small_gamma = any(family.small_gamma for family in families)
+    if has_small_gamma:
+        columns += ["small γ\nscore", "small γ\nbend"]
+    rows = []
+    for family in families:
+        best, small = family.best, family.small_gamma
+        gap = None if best is verdict.best else _gap(scorer, family.gap)
+        rows.append([family.name, scorer.format(best.cv_score), gap, family.n_trials, _bend(best)])
+        if small:
+            rows[-1] += [scorer.format(small.trial.cv_score), _bend(small.trial)]
     if not verdict.has_cells:
         name, score = verdict.task.dataset.target.trivial_name, verdict.task.trivial_score
         rows.append([name, scorer.format(score), _gap(scorer, verdict.trivial_gap)])
-    columns = ["kernel", "tuned\nscore", "against the best\n(95% interval)", "bend"]
-    print_table([*columns, "small γ\nscore", "small γ\nbend", "trials"], rows)
+
+    counts = ", ".join(f"{n} {state}" for state, n in verdict.trial_counts.items() if n)
+    say(f"Each kernel family's best trial in {study!r} ({counts}):", "bold")
+    print_table(columns, rows)
+    say(f"* Clearly behind. Bend is 0 for a linear model, and smooth up to {LOW_BEND}.", "dim")
+    if any(trial.relative_gamma is not None for trial in verdict.trials):
+        rule = f"γ times the typical distance between rows is at most {SMALL_RELATIVE_GAMMA}"
+        say(f"γ (gamma) is small if {rule}.", "dim")
 
 
 def _print_gamma_table(verdict: Verdict) -> None:
     scorer, table = verdict.task.scorer, gamma_table(verdict.trials)
     cells = {scorer.name: lambda trial: scorer.format(trial.cv_score), "bend": _bend}
     for title, cell in cells.items():
+        say()
         say(f"{title} by gamma and kernel:", "bold")
         rows = [
             [gamma and f"{gamma:g}", *(cell(trial) if trial else "-" for trial in row.values())]
             for gamma, row in table.rows.items()
         ]
         print_table(["gamma", *table.kernels], rows)
-        say()
+
+
+def _shares(shares: dict[str, float], labels: Sequence[str]) -> str:
+    return _some([f"{label}: {shares[label]:.0%}" for label in labels], _CLASSES_SHOWN)
 
 
 def _described(scorer: Scorer, trial: Trial) -> str:

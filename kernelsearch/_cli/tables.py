@@ -1,7 +1,8 @@
 """Tables and paragraphs on standard output, in which every cell is plain text."""
 
 import sys
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich import box
 from rich.console import Console
@@ -9,7 +10,7 @@ from rich.table import Table
 
 from kernelsearch._console import printable
 
-_WIDTH_OF_A_FILE = 120
+_WIDTH_OF_A_FILE, _WIDTH_OF_A_TITLE = 120, 11
 
 
 def console() -> Console:
@@ -20,6 +21,15 @@ def console() -> Console:
 def say(text: str = "", style: str | None = None) -> None:
     # Only a terminal gets line breaks, so that a sentence in a file can be searched for.
     console().print(printable(text), style=style, soft_wrap=not sys.stdout.isatty())
+
+
+def print_facts(facts: Mapping[str, str]) -> None:
+    """Print each text beside its title, and in a terminal wrap it within its own column."""
+    width = console().width if sys.stdout.isatty() else sys.maxsize
+    for title, text in facts.items():
+        line, indent = title.ljust(_WIDTH_OF_A_TITLE) + printable(text), " " * _WIDTH_OF_A_TITLE
+        for part in textwrap.wrap(line, width, subsequent_indent=indent, break_on_hyphens=False):
+            say(part)
 
 
 def print_table(

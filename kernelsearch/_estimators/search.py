@@ -3,28 +3,29 @@
 import copy
 import inspect
 import os
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
+import narwhals as nw
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
+from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from kernelsearch._data.loading import dataset_from_arrays
-from kernelsearch._data.table import is_frame
+from kernelsearch._data.table import is_frame, unique_names
 from kernelsearch._engine.inputs import Inputs, minds_rare_classes
 from kernelsearch._engine.plan import plan_study
 from kernelsearch._engine.progress import Progress
 from kernelsearch._engine.run import Outcome, run_study
-from kernelsearch._errors import KernelSearchError, collecting_warnings
+from kernelsearch._errors import KernelSearchError, collecting_warnings, unknown_name
 from kernelsearch._estimators.results import cv_results
 from kernelsearch._evaluation.folds import Fold
 from kernelsearch._kernels.builtin import FAMILIES, SPECIAL_FAMILIES
@@ -35,11 +36,8 @@ from kernelsearch._record.model_file import write_model
 from kernelsearch._record.opening import Opener, in_folder, in_memory, in_temporary_folder
 from kernelsearch._record.settings import SearchSettings
 from kernelsearch._record.summary import summarise
-from kernelsearch._scorers.lookup import OWN_PREFIX, is_built_in
+from kernelsearch._scorers.lookup import OWN_PREFIX, SCORERS, is_built_in
 from kernelsearch._search.study import as_optuna_study
-
-if TYPE_CHECKING:
-    import optuna
 
 # The parameters that are settings of the same name.
 _SETTINGS = (
@@ -47,6 +45,8 @@ _SETTINGS = (
     *("class_weight", "positive", "select", "threshold", "nested", "solver", "prune", "timeout"),
     *("memory", "tracking_uri", "experiment"),
 )
+# These take fits of their own, which wait until one of them is read.
+_MEASURED_LATE = ("summary_", "feature_importances_")
 
 
 class KernelSearch(BaseEstimator):
@@ -85,6 +85,7 @@ class KernelSearch(BaseEstimator):
                 X,
                 y,
                 groups,
+                name="data" if self.study is None else Path(self.study).name,
                 task=self._task,
                 weights=sample_weight,
                 time=self.time,
@@ -103,6 +104,7 @@ class KernelSearch(BaseEstimator):
         )
         plan = plan_study(self._settled(settings, inputs), inputs)
         self._adopt(run_study(plan, self._opener(), Progress() if self.verbose else None))
+        self._column_names = _column_names(X, getattr(self, "n_features_in_", 1))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -113,8 +115,9 @@ class KernelSearch(BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the ``scoring`` metric on ``X`` and ``y``, with scikit-learn's sign."""
         check_is_fitted(self)
+        scorer = self._own_scorer() or self._sklearn_scorer()
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        return float((self._own_scorer() or self._sklearn_scorer())(self, X, y, **weights))
+        return float(scorer(self, X, y, **weights))
 
     @property
     def summary_(self) -> dict[str, Any]:
@@ -124,19 +127,9 @@ class KernelSearch(BaseEstimator):
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
-        """The score that is lost when each column is shuffled. It is measured when first asked for."""
+        """The score that is lost when each column is shuffled, or 0 if that was not measured."""
         importance = self._with_importance().verdict.importance
-        by_position = [f"x{j}" for j in range(getattr(self, "n_features_in_", 1))]
-        names = getattr(self, "feature_names_in_", self._names_without_header or by_position)
-        return np.array(
-            [importance.get(" ".join(name.split()), importance.get(name, 0.0)) for name in names]
-        )
-
-    @property
-    def study_(self) -> "optuna.Study":
-        """The trials as an Optuna study, for its plots."""
-        check_is_fitted(self)
-        return as_optuna_study(self._outcome.verdict.trials)
+        return np.array([importance.get(name, 0.0) for name in self._column_names])
 
     def save_model(self, path: str | os.PathLike[str]) -> None:
         """Write the model file that ``load_model`` and ``kernelsearch predict`` read."""
@@ -146,6 +139,10 @@ class KernelSearch(BaseEstimator):
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Write the report, as one HTML page that needs no other file."""
         self._with_importance().write_report(Path(path))
+
+    def __dir__(self) -> list[str]:
+        # scikit-learn's diagram reads every attribute that is listed, and so does its own __dir__.
+        return [name for name in object.__dir__(self) if name not in _MEASURED_LATE]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "best_estimator_")
@@ -165,9 +162,8 @@ class KernelSearch(BaseEstimator):
         if self.__sklearn_is_fitted__():
             from kernelsearch._report.notebook import verdict_as_html
 
-            bundle["text/html"] = verdict_as_html(self._outcome.verdict) + bundle.get(
-                "text/html", ""
-            )
+            diagram = bundle.get("text/html", "")
+            bundle["text/html"] = verdict_as_html(self._outcome.verdict) + diagram
         return bundle
 
     @property
@@ -176,8 +172,7 @@ class KernelSearch(BaseEstimator):
 
     def _families(self) -> dict[str, KernelFamily]:
         """Return the families by their reference. One that is passed as an object has no module."""
-        is_one = isinstance(self.kernels, str) or callable(self.kernels)
-        is_one = is_one or isinstance(self.kernels, KernelFamily)
+        is_one = isinstance(self.kernels, str | KernelFamily) or callable(self.kernels)
         families = find_families([self.kernels] if is_one else self.kernels)
         built_in = (*FAMILIES, *SPECIAL_FAMILIES)
         return {f.name if f in built_in else f":{f.name}": f for f in families}
@@ -229,11 +224,10 @@ class KernelSearch(BaseEstimator):
             return None
         if callable(self.scoring):
             return self.scoring
-        from sklearn.metrics import get_scorer, get_scorer_names
-
-        if self.scoring not in get_scorer_names():
-            SearchSettings.parse({"dataset": "data", "metric": self.scoring})
+        if not isinstance(self.scoring, str):
             raise KernelSearchError(f"scoring takes one name or one scorer, not {self.scoring!r}.")
+        if self.scoring not in get_scorer_names():
+            raise unknown_name("scoring", self.scoring, [*SCORERS, *get_scorer_names()])
         return get_scorer(self.scoring)
 
     def _own_metric(self) -> str:
@@ -246,8 +240,6 @@ class KernelSearch(BaseEstimator):
         return OWN_PREFIX + name
 
     def _sklearn_scorer(self) -> Any:
-        from sklearn.metrics import get_scorer
-
         return get_scorer(self._outcome.plan.task.scorer.sklearn_name)
 
     def _opener(self) -> Opener:
@@ -268,6 +260,7 @@ class KernelSearch(BaseEstimator):
         self.best_params_ = dict(verdict.members[0].config)
         self.best_index_ = verdict.trials.index(verdict.members[0])
         self.cv_results_ = cv_results(verdict)
+        self.study_ = as_optuna_study(verdict.trials)
         self.n_splits_ = len(verdict.tuning.folds)
         self.best_estimator_ = self._best_estimator(outcome)
 
@@ -279,12 +272,6 @@ class KernelSearch(BaseEstimator):
         self._outcome = self._outcome.with_importance()
         return self._outcome
 
-    @property
-    def _names_without_header(self) -> Sequence[str]:
-        """The schema's names, if it reads every column. A frame may number its columns."""
-        names = self._model.schema.names
-        return names if len(names) == getattr(self, "n_features_in_", None) else ()
-
     def _encode(self, X: Any) -> Any:
         check_is_fitted(self)
         has_columns = len(getattr(X, "shape", ())) == 2
@@ -294,6 +281,13 @@ class KernelSearch(BaseEstimator):
             if is_frame(X) and not self._model.takes_raw_rows:
                 X = np.asarray(X)
         return self._model.encode(X)
+
+
+def _column_names(X: Any, n_columns: int) -> list[str]:
+    """Return what the study calls each column of ``X``, even one that it left out."""
+    if is_frame(X):
+        return unique_names(nw.from_native(X).columns)
+    return [f"x{j}" for j in range(n_columns)]
 
 
 def _is_default(value: Any, default: Any) -> bool:

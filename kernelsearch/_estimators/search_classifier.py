@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import average_precision_score, f1_score, make_scorer
 from sklearn.pipeline import Pipeline
 
+from kernelsearch._data.target import Classes
 from kernelsearch._engine.inputs import Inputs
 from kernelsearch._engine.run import Outcome
 from kernelsearch._estimators.preprocess import Preprocess
@@ -69,7 +71,7 @@ class KernelSearchCV(ClassifierMixin, KernelSearch):
         Fit a machine in each region of about this many rows.
     positive : label, default=None
         The class that a threshold or a two-class metric means. None means the rarer one, or for
-        ``"f1"`` and ``"average_precision"`` the label 1, as in scikit-learn.
+        ``"f1"`` and ``"average_precision"`` the label 1 if there is one, as in scikit-learn.
     threshold : float or str, default=None
         Where a two-class model says yes: a probability, ``"recall=0.9"``, ``"precision=0.8"`` or
         ``"best"``.
@@ -84,10 +86,10 @@ class KernelSearchCV(ClassifierMixin, KernelSearch):
     memory : int or str, default=None
         Such as ``"2GB"``. None means a quarter of the machine's, up to 8 GB.
     study : str or path-like, default=None
-        A folder in which the search is stored, and from which it resumes. In MLflow, the model
-        takes the folder's name.
+        A folder in which the search is stored, and from which it resumes. The data set, and in
+        MLflow the model, take the folder's name.
     experiment : str, default=None
-        The MLflow experiment.
+        The MLflow experiment. None means ``MLFLOW_EXPERIMENT_NAME``, or the data set's name.
     verbose : int, default=0
         Whether to show progress.
 
@@ -108,8 +110,12 @@ class KernelSearchCV(ClassifierMixin, KernelSearch):
     cv_results_ : dict of arrays
         As in ``GridSearchCV``, with the ``trial`` number, its ``state`` and its diagnostics.
     summary_ : dict
+        What ``kernelsearch optimize --json`` prints.
     feature_importances_ : ndarray of shape (n_features,)
+        The score that is lost when each column is shuffled. Unless the search is stored, it is
+        measured when this or ``summary_`` is first read.
     study_ : optuna.Study
+        The trials, for Optuna's plots.
     classes_, n_features_in_, feature_names_in_, n_splits_
         As in ``GridSearchCV``.
 
@@ -206,15 +212,14 @@ class KernelSearchCV(ClassifierMixin, KernelSearch):
 
     def _settled(self, settings: SearchSettings, inputs: Inputs) -> SearchSettings:
         scorer, labels = SCORERS.get(settings.metric), np.asarray(inputs.labels).tolist()
-        if scorer and scorer.is_two_class and settings.positive is None and len(labels) == 2:
-            classes = inputs.dataset.target.classes  # type: ignore[attr-defined]
-            positive = classes[labels.index(1) if 1 in labels else 1]
+        is_about_one_class = scorer and scorer.is_two_class and len(labels) == 2
+        if is_about_one_class and settings.positive is None and 1 in labels:
+            assert isinstance(inputs.dataset.target, Classes)
+            positive = inputs.dataset.target.classes[labels.index(1)]
             settings = settings.model_copy(update={"positive": positive})
         return super()._settled(settings, inputs)
 
     def _sklearn_scorer(self) -> Any:
-        from sklearn.metrics import average_precision_score, f1_score, make_scorer
-
         pos_label = self.classes_[self._model.positive]
         if self._model.metric == "f1":
             return make_scorer(f1_score, pos_label=pos_label)

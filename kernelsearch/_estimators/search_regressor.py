@@ -28,7 +28,7 @@ class KernelSearchRegressor(RegressorMixin, KernelSearch):
         ``"r2"``, ``"rmse"`` or ``"mae"``; or, more slowly, any other scorer. In the attributes an
         error is negative, as in scikit-learn. In ``summary_`` it is positive.
     preset : {"best", "classic"}, default="best"
-    scaling, geometry, select : default=None
+    n_trials, scaling, geometry, select : default=None
         None leaves them to the preset.
     learners : list of {"svr", "ridge"}, default=None
         None means both, or on many rows ``"svr"`` alone.
@@ -56,7 +56,7 @@ class KernelSearchRegressor(RegressorMixin, KernelSearch):
         self,
         *,
         kernels: Sequence[KernelLike] | None = None,
-        n_trials: int = 100,
+        n_trials: int | None = None,
         cv: Any = 5,
         scoring: Any = "r2",
         n_jobs: int | None = -1,

@@ -47,20 +47,16 @@ def headline(verdict: Verdict) -> str:
 
 def sentences(verdict: Verdict) -> list[str]:
     """Return what follows the headline."""
-    parts = (
-        _on_score,
-        _on_cells,
-        _on_test,
-        _on_threshold,
-        _on_trivial,
-        _on_baselines,
-        _on_families,
-        _on_linear,
-        _on_budget,
-        on_small_gamma,
-        _on_bend,
-        _on_recall,
-    )
+    return [*about_the_model(verdict), *about_the_kernels(verdict)]
+
+
+def about_the_model(verdict: Verdict) -> list[str]:
+    parts = (_on_score, _on_cells, _on_test, _on_threshold, _on_trivial, _on_baselines, _on_recall)
+    return [sentence for part in parts if (sentence := part(verdict))]
+
+
+def about_the_kernels(verdict: Verdict) -> list[str]:
+    parts = (_on_families, _on_linear, _on_budget, on_small_gamma, _on_bend)
     return [sentence for part in parts if (sentence := part(verdict))]
 
 

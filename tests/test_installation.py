@@ -74,6 +74,7 @@ def test_the_main_job_runs_from_a_read_only_wheel_and_opens_no_connection(python
 
     assert where.stdout.startswith(str(installation))
     assert done.returncode == 0, done.stderr
+    assert "Compiling the solver" in done.stderr
     assert set(network) == {"started"}
     assert len(network) >= 3, "the process that logs to MLflow was not watched"
     assert 0.545 < json.loads(done.stdout)["best"]["cv_score"] < 0.58

@@ -14,6 +14,7 @@ from kernelsearch._learners.config import SMALL_RELATIVE_GAMMA
 from kernelsearch._record.folder import StudyFolder
 from kernelsearch._record.header import Header
 from kernelsearch._record.summary import summarise
+from kernelsearch._report.terms import METRICS
 from kernelsearch._scorers.contract import Scorer
 from kernelsearch._scorers.means import MAE, RMSE
 from kernelsearch._selection.comparison import Gap
@@ -90,9 +91,11 @@ def _print_decision(header: Header, verdict: Verdict) -> None:
     say()
     for sentence in filter(None, [beaten(verdict), headline(verdict)]):
         say(sentence, "bold")
+    if (metric := verdict.task.scorer.name) != "accuracy" and metric in METRICS:
+        say(METRICS[metric], "dim")
     if verdict.warnings:
         warnings = counted(len(verdict.warnings), "warning")
-        say(f"Read the {warnings}, above or in the report, before you trust it.", "bold")
+        say(f"Read the {warnings}, above or in the report, before you trust that figure.", "bold")
     for sentence in about_the_model(verdict):
         say(sentence)
     if len(verdict.trials) == 1 or getattr(header.settings, "configs", ()):

@@ -224,12 +224,16 @@ def _nesting(task: Task, settings: AnySettings, inputs: Inputs) -> Nesting | Non
 
 
 def _check_memory(plan: Plan) -> None:
-    if plan.bytes_per_fit > plan.budget.for_fits:
-        raise KernelSearchError(
-            f"A fit on these rows needs a matrix of {plan.bytes_per_fit / 1e6:,.0f} MB, but fits may "
-            f"hold {plan.budget.for_fits / 1e6:,.0f} MB. Raise {option('memory')}, use fewer rows, or "
-            "leave out ridge and the kernels whose matrix is computed outside the solver."
-        )
+    if plan.bytes_per_fit <= plan.budget.for_fits:
+        return
+    remedy = "leave out ridge and the kernels whose matrix is computed outside the solver"
+    if plan.settings.solver == "sklearn":
+        remedy = f"pass {option('solver', 'fast')}"
+    raise KernelSearchError(
+        f"A fit on these rows needs a matrix of {plan.bytes_per_fit / 1e6:,.0f} MB, but fits may "
+        f"hold {plan.budget.for_fits / 1e6:,.0f} MB. Raise {option('memory')}, use fewer rows, or "
+        f"{remedy}."
+    )
 
 
 def _header(settings: AnySettings, dataset: Dataset, families: Families, inputs: Inputs) -> Header:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kernelsearch._data.schema import Schema
+from kernelsearch._data.schema import Column, Schema
 from kernelsearch._data.target import Classes
 from kernelsearch._transforms.contract import (
     Rows,
@@ -66,7 +66,7 @@ class Preprocess(TransformerMixin, BaseEstimator):
                 names = list(step.transformer.get_feature_names_out()) if has_names else numbered
             elif isinstance(step, Encode):
                 indicators = [
-                    f"{names[j]}_{'nan' if np.isnan(code) else (columns[j].categories or ())[int(code)]}"
+                    f"{names[j]}_{_category(columns[j], code)}"
                     for j, code in zip(step.indicator_columns, step.indicator_codes, strict=True)
                 ]
                 names = [*(names[j] for j in step.numeric), *indicators]
@@ -82,3 +82,8 @@ class Preprocess(TransformerMixin, BaseEstimator):
 
     def _encode(self, X: Any) -> Any:
         return self.schema.encode(X) if self.transformer is None else X
+
+
+def _category(column: Column, code: float) -> str:
+    assert column.categories is not None
+    return "nan" if np.isnan(code) else column.categories[int(code)]

@@ -9,8 +9,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import narwhals as nw
 import numpy as np
+import pyarrow as pa
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
@@ -77,6 +77,10 @@ class KernelSearch(BaseEstimator):
         """
         families = self._families()
         settings = self._settings(families)
+        if self.preprocess is not None and not hasattr(self.preprocess, "fit_transform"):
+            raise KernelSearchError(
+                f"preprocess takes a scikit-learn transformer, not {self.preprocess!r}."
+            )
         validate_data(self, X, y, skip_check_array=True)
         if np.asarray(y).ndim != 1:
             y = column_or_1d(y, warn=True)
@@ -104,7 +108,9 @@ class KernelSearch(BaseEstimator):
         )
         plan = plan_study(self._settled(settings, inputs), inputs)
         self._adopt(run_study(plan, self._opener(), Progress() if self.verbose else None))
-        self._column_names = _column_names(X, getattr(self, "n_features_in_", 1))
+        self._was_frame = is_frame(X)
+        by_position = [f"x{j}" for j in range(getattr(self, "n_features_in_", 1))]
+        self._column_names = _names_of(X) if self._was_frame else by_position
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -274,20 +280,23 @@ class KernelSearch(BaseEstimator):
 
     def _encode(self, X: Any) -> Any:
         check_is_fitted(self)
-        has_columns = len(getattr(X, "shape", ())) == 2
-        if has_columns and not hasattr(self, "feature_names_in_"):
+        if len(getattr(X, "shape", ())) == 2 and not self._is_matched_by_name(X):
             # It checks the width, and warns of a frame's names, which the training rows lacked.
             validate_data(self, X, skip_check_array=True, reset=False)
             if is_frame(X) and not self._model.takes_raw_rows:
                 X = np.asarray(X)
         return self._model.encode(X)
 
+    def _is_matched_by_name(self, X: Any) -> bool:
+        """Tell whether the schema sees to the columns. It calls those of an array x0, x1, ..."""
+        if not is_frame(X):
+            return hasattr(self, "feature_names_in_")
+        return self._was_frame or set(self._column_names) <= set(_names_of(X))
 
-def _column_names(X: Any, n_columns: int) -> list[str]:
-    """Return what the study calls each column of ``X``, even one that it left out."""
-    if is_frame(X):
-        return unique_names(nw.from_native(X).columns)
-    return [f"x{j}" for j in range(n_columns)]
+
+def _names_of(frame: Any) -> list[str]:
+    """Return what a study calls each column of a frame, even one that it leaves out."""
+    return unique_names(frame.column_names if isinstance(frame, pa.Table) else frame.columns)
 
 
 def _is_default(value: Any, default: Any) -> bool:

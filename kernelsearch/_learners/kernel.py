@@ -115,7 +115,9 @@ class KernelLearner(Learner):
             )
 
     def least_bytes(self, n_rows: int, sample: Rows) -> int:
-        return max(matrix_bytes(n_rows, sample.X, family) for family in self.kernels)
+        own = max(matrix_bytes(n_rows, sample.X, family) for family in self.kernels)
+        # scikit-learn's solver is given the whole kernel matrix, in double precision.
+        return own + (8 * n_rows**2 if self.solver == "sklearn" else 0)
 
     def _family(self, name: str) -> KernelFamily:
         return next(family for family in self.kernels if family.name == name)

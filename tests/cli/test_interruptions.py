@@ -1,7 +1,10 @@
 import errno
 import json
 import os
+import re
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +15,13 @@ from kernelsearch._record.folder import StudyFolder
 from tests.support import essence, write_table
 
 pytestmark = pytest.mark.usefixtures("workdir", "no_report")
-HEART = ("optimize", "--dataset", "heart", "--no-tracking", "--kernels", "rbf")
+HEART = ("optimize", "--dataset", "heart", "--no-tracking", "--no-baselines", "--kernels", "rbf")
 STUDY = StudyFolder(Path("studies/heart"))
 # The first config takes milliseconds; each fit of the second takes seconds, up to the step cap.
 QUICK_THEN_ENDLESS = """
 dataset = "noise.csv"
 tracking = false
+baselines = false
 folds = 2
 configs = [
     {kernel = "gaussian", gamma = 1, C = 1, scaling = "none"},
@@ -93,8 +97,11 @@ def test_a_full_disk_is_named_and_the_same_command_resumes(cli, monkeypatch, n_g
     ("name", "damage", "message"),
     [
         ("study.json", lambda b: b[:50], "study.json' is damaged"),
-        ("study.json", lambda b: b.replace(b'"format": 1', b'"format": 9'), "newer kernelsearch"),
-        ("data.npz", lambda b: b[:-500], "data.npz' is damaged"),
+        (
+            "study.json",
+            lambda b: re.sub(rb'"format": \d+', b'"format": 99', b),
+            "newer kernelsearch",
+        ),
         ("trials.jsonl", lambda b: b"{\n" + b, "Line 1 of"),
         ("results.json", lambda b: b"[]", "results.json' is damaged"),
     ],
@@ -106,6 +113,29 @@ def test_a_damaged_or_newer_study_is_named_and_left_alone(cli, name, damage, mes
 
     assert message in cli.error("show", "heart")
     assert (STUDY.path / name).read_bytes() == damaged
+
+
+def test_damaged_data_is_read_again_from_its_source(cli):
+    expected = cli.json(*HEART, "--trials", 2)
+    STUDY.data_file.write_bytes(STUDY.data_file.read_bytes()[:-500])
+
+    shown = cli("show", "heart", "--json")
+
+    assert "data.npz' is damaged" in shown.stderr
+    assert json.loads(shown.stdout) == expected
+
+
+@pytest.mark.parametrize("redirection", ["2>&1 | head -1", ">&-"])
+def test_a_study_is_finished_though_nobody_reads_its_output(redirection):
+    command = [sys.executable, "-m", "kernelsearch", *HEART, "--trials", "2"]
+    shell = ["bash", "-o", "pipefail", "-c", f'"$@" {redirection}', "bash", *command]
+
+    done = subprocess.run(shell, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert "Traceback" not in done.stderr
+    assert STUDY.model_file.is_file()
+    assert "</html>" in STUDY.report_file.read_text(encoding="utf-8")
 
 
 def test_a_search_that_is_killed_again_and_again_ends_like_an_undisturbed_one(workdir):

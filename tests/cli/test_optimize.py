@@ -1,20 +1,25 @@
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
+import click
 import numpy as np
 import pytest
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from kernelsearch import KernelSearchCV, load_dataset, load_model
+from kernelsearch._cli import cli as group
 from kernelsearch._record.folder import StudyFolder
 from tests.support import blobs, essence, messy_table, specimens, write_table
 
 pytestmark = pytest.mark.usefixtures("workdir", "no_report")
-HEART = ("optimize", "--dataset", "heart", "--no-tracking")
+QUIET = ("--no-tracking", "--no-baselines")
+HEART = ("optimize", "--dataset", "heart", *QUIET)
 EXAMPLES = sorted((Path(__file__).parents[2] / "studies").glob("*.toml"))
 
 
@@ -22,7 +27,12 @@ def journal(name):
     return StudyFolder(Path("studies", name)).journal().read()
 
 
-def test_the_main_job_on_cmc(cli):
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def test_the_main_job_on_cmc(cli, monkeypatch):
     output = cli("optimize", "--dataset", "cmc", "--no-tracking").stdout
     result = cli.json("show", "cmc")
 
@@ -31,14 +41,32 @@ def test_the_main_job_on_cmc(cli):
     assert result["estimate"]["score"] < result["best"]["cv_score"]
     assert len(result["families"]) == 7
     assert result["majority"]["score"] == pytest.approx(629 / 1473, abs=0.001)
+    assert [baseline["name"] for baseline in result["baselines"]] == [
+        "linear",
+        "forest",
+        "boosting",
+    ]
     assert result == json.loads(Path("studies/cmc/results.json").read_text())
-    for expected in ("cauchy_laplace", "majority class", "optimistic", "kernelsearch ui cmc"):
+    assert output.strip().startswith("Expected accuracy on new data")
+    for expected in ("cauchy_laplace", "majority class", "kernelsearch ui cmc", *result["verdict"]):
         assert expected in output
     assert not Path("mlflow.db").exists()
 
+    Path("studies/cmc/report.html").touch()
+    monkeypatch.setenv("COLUMNS", "80")
+    with redirect_stdout(Terminal()) as terminal:
+        group(["show", "cmc"], standalone_mode=False)
+    screen = click.unstyle(terminal.getvalue())
+    summary = screen[screen.index("Expected accuracy") :].splitlines()
+    assert len(summary) <= 40
+    assert max(map(len, summary)) <= 80
+    assert "Bend is" in next(
+        line for line in summary if line.endswith(".") and "bend" in line.lower()
+    )
+
 
 def test_zoo_runs_with_the_default_folds_and_names_its_rare_class(cli):
-    run = cli("optimize", "--dataset", "zoo", "--trials", 7, "--no-tracking", "--json")
+    run = cli("optimize", "--dataset", "zoo", "--trials", 7, *QUIET, "--json")
     assert "'amphibian' (4)" in run.stderr
     assert json.loads(run.stdout)["best"]["cv_score"] > 0.9
 
@@ -57,6 +85,13 @@ def test_the_same_command_resumes_and_other_settings_start_a_new_study(cli):
     listed = {s["study"]: sum(s["trials"].values()) for s in cli.json("show")["studies"]}
     assert listed == {"heart": 20, "at-once": 20, "heart-2": 3}
     assert "at-once" in cli("show").stdout
+
+
+def test_the_list_of_studies_gives_the_estimate_and_not_the_tuned_score(cli):
+    estimate = cli.json(*HEART, "--trials", 7)["estimate"]
+
+    assert "{score:.1%} ({low:.1%} to {high:.1%})".format(**estimate) in cli("show").stdout
+    assert cli.json("show")["studies"][0]["estimate"] == estimate
 
 
 @pytest.mark.parametrize(
@@ -126,7 +161,8 @@ def test_flags_win_over_the_study_file_whose_keys_are_spelt_like_them(cli):
     write_table("plans/beside.csv", *blobs())
     Path("plans/a.toml").write_text(
         'dataset = "beside.csv"\ntrials = 50\nkernels = ["rbf"]\ngamma = "0.1:0.2"\nC = 2\n'
-        'drop = [1]\nclass-weight = "balanced"\nno-prune = true\nno_tracking = true',
+        'drop = [1]\nclass-weight = "balanced"\nno-prune = true\nno_tracking = true\n'
+        'no-baselines = true',
         encoding="utf-8-sig",
     )
 
@@ -138,7 +174,7 @@ def test_flags_win_over_the_study_file_whose_keys_are_spelt_like_them(cli):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_the_example_studies_run(cli, example):
-    assert cli.json("optimize", example, "--trials", 3, "--no-tracking")["best"]["cv_score"] > 0.5
+    assert cli.json("optimize", example, "--trials", 3, *QUIET)["best"]["cv_score"] > 0.5
 
 
 def test_an_edited_formula_is_not_mixed_into_its_old_study(cli, monkeypatch):
@@ -160,9 +196,7 @@ def test_what_was_understood_is_printed_as_plain_text(cli):
     table = messy_table().replace("gentoo", "[bold]\x1b[2J:smile:")
     table.assign(id=range(240), constant=1).to_csv("birds.csv", index=False)
 
-    run = cli(
-        "optimize", "--dataset", "birds.csv", "--target", "species", "--trials", 1, "--no-tracking"
-    )
+    run = cli("optimize", "--dataset", "birds.csv", "--target", "species", "--trials", 1, *QUIET)
 
     assert "2 numeric: length, mass (g)" in run.stderr
     assert "2 categorical: colour, site" in run.stderr
@@ -175,7 +209,7 @@ def test_imbalance_shows_recall_the_baseline_and_a_warning(cli):
     X = np.random.default_rng(0).normal(size=(300, 3))
     write_table("rare.csv", X, np.where(np.arange(300) < 6, "ill", "well"))
 
-    run = cli("optimize", "--dataset", "rare.csv", "--trials", 7, "--no-tracking")
+    run = cli("optimize", "--dataset", "rare.csv", "--trials", 7, *QUIET)
 
     assert "imbalanced" in run.stderr
     assert "ill: 0%" in run.stdout
@@ -189,7 +223,7 @@ def test_the_test_file_is_scored_by_the_final_model_and_chooses_nothing(cli):
     messy_table().to_csv("train.csv", index=False)
     test = messy_table(90, seed=1)
     test.to_csv("test.csv", index=False, sep=";")
-    command = ("optimize", "--dataset", "train.csv", "--trials", 7, "--no-tracking")
+    command = ("optimize", "--dataset", "train.csv", "--trials", 7, *QUIET)
 
     tested, plain = cli.json(*command, "--test", "test.csv"), cli.json(*command, "--study", "plain")
 
@@ -221,23 +255,18 @@ def test_a_resume_keeps_the_stored_folds_whatever_scikit_learn_now_shuffles(cli,
     assert "last ran with --nested 2" in cli(*HEART, "--kernels", "rbf", "--trials", 4).stderr
 
 
-def test_too_little_memory_fails_no_trial_and_hides_no_verdict(cli):
+def test_threads_are_given_up_before_a_fit_fails_for_memory(cli):
     write_table("many.csv", *blobs(1000))
-    command = ("optimize", "--dataset", "many.csv", "--solver", "sklearn", "--memory", "100MB")
-    command += ("--trials", 1, "--no-tracking")
+    options = ("--solver", "sklearn", "--memory", "100MB", "--jobs", 16, "--trials", 1)
 
-    assert "Allow more memory or fewer threads" in cli.error(*command, "--jobs", 16)
-    # Now a fold's kernel matrix fits, but not yet that of all rows.
-    run = cli(*command, "--jobs", 10)
-
-    assert "1 complete" in run.stdout
-    assert "No model file was written" in run.stderr
+    assert "1 complete" in cli("optimize", "--dataset", "many.csv", *QUIET, *options).stdout
+    assert Path("studies/many/model.npz").is_file()
 
 
 def test_groups_reach_the_nested_folds(cli):
     X, y, groups = specimens()
     write_table("copies.csv", X, y, specimen=groups)
-    command = ("optimize", "--dataset", "copies.csv", "--trials", 7, "--nested", 3, "--no-tracking")
+    command = ("optimize", "--dataset", "copies.csv", "--trials", 7, "--nested", 3, *QUIET)
 
     estimate = cli.json(*command, "--groups", "specimen")["estimate"]
 
@@ -255,7 +284,7 @@ def test_a_sweep_is_a_table_and_a_stored_study(cli):
         "linear,rbf",
         "--gamma",
         "0.01,5",
-        "--no-tracking",
+        *QUIET,
     )
     output = cli("sweep", *options).stdout
 
@@ -269,8 +298,13 @@ def test_a_sweep_is_a_table_and_a_stored_study(cli):
 def test_a_large_search_is_forecast(cli, monkeypatch):
     write_table("large.csv", *blobs(8000, 2))
     monkeypatch.setattr("kernelsearch._engine.run._LONG_SECONDS", 0)
-    options = ("--kernels", "rbf", "--trials", 1, "--no-tracking")
+    options = ("--kernels", "rbf", "--trials", 1, *QUIET)
     assert "is likely to take" in cli("optimize", "--dataset", "large.csv", *options).stderr
+
+
+def test_a_solver_that_is_compiled_is_not_announced(cli):
+    cli(*HEART, "--trials", 1)
+    assert "Compiling" not in cli(*HEART, "--trials", 2).stderr
 
 
 def test_help_imports_nothing_heavy():
@@ -291,4 +325,4 @@ def test_a_legacy_output_encoding_is_no_crash(cli):
 def test_the_listings(cli):
     assert "exp(−γr) / (1 + r)" in cli("kernels").stdout
     assert "Tjen-Sien Lim" in cli("datasets").stdout
-    assert len(cli.json("datasets")["datasets"]) == 10
+    assert len(cli.json("datasets")["datasets"]) == 11

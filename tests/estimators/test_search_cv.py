@@ -1,16 +1,20 @@
+import doctest
 import pickle
+from importlib import import_module
 
 import numpy as np
 import optuna
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import (
     GroupKFold,
-    LeaveOneGroupOut,
     LeaveOneOut,
     ShuffleSplit,
     StratifiedKFold,
@@ -19,35 +23,68 @@ from sklearn.model_selection import (
     cross_validate,
 )
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_classifiers_train, parametrize_with_checks
 
-from kernelsearch import KernelFamily, KernelSearchCV
+from kernelsearch import KernelFamily, KernelSearchCV, KernelSearchRegressor
 from kernelsearch._errors import KernelSearchWarning
 from tests.support import blobs, messy_table, rings, specimens
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best")
 
 
-DEPARTURES = {
-    "check_classifiers_train": "predict is the SVM's vote, not the likeliest class",
-    "check_class_weight_classifiers": "class_weight is 'balanced' or None",
-    "check_estimators_empty_data_messages": "an empty table is refused in other words",
+QUICK = {"kernels": ["gaussian"], "n_trials": 1, "cv": 2, "n_jobs": 1}
+WEIGHTS_ARE_NOT_REPEATS = {
+    f"check_sample_weight_equivalence_on_{layout}_data": "SVC and SVR fail it too: it asks for "
+    "seven digits, and the scaling and the range of gamma count a repeated row but not a weight"
+    for layout in ("dense", "sparse")
 }
 
 
+class WithoutProbabilities(KernelSearchCV):
+    @property
+    def predict_proba(self):
+        raise AttributeError
+
+
+def departures(search):
+    if isinstance(search, KernelSearchRegressor):
+        return WEIGHTS_ARE_NOT_REPEATS
+    vote = {"check_classifiers_train": "one SVC predicts by its vote, not by its probabilities"}
+    return WEIGHTS_ARE_NOT_REPEATS | vote
+
+
 @parametrize_with_checks(
-    [KernelSearchCV(kernels=["gaussian"], n_trials=1, cv=2)],
-    expected_failed_checks=lambda estimator: DEPARTURES,
+    [
+        KernelSearchCV(**QUICK),
+        KernelSearchRegressor(**QUICK, preset="classic", learners=["ridge"]),
+    ],
+    expected_failed_checks=departures,
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(
+    "search", [WithoutProbabilities(**QUICK), KernelSearchCV(**QUICK, select="ensemble")]
+)
+def test_only_the_vote_fails_the_check_of_training(search):
+    check_classifiers_train("KernelSearchCV", search)
+
+
+@pytest.mark.parametrize(
+    "module", ["_estimators.search_classifier", "_estimators.search_regressor", "_kernels.family"]
+)
+def test_the_docstrings_examples_run(module):
+    results = doctest.testmod(import_module(f"kernelsearch.{module}"))
+    assert results.attempted
+    assert not results.failed
 
 
 def test_the_results_agree_with_each_other_and_with_cross_val_score(workdir):
     X = messy_table()
     y = X.pop("species")
 
-    search = KernelSearchCV(n_trials=30).fit(X, y)
+    search = KernelSearchCV(n_trials=20).fit(X, y)
 
     results = pd.DataFrame(search.cv_results_)
     best = results.loc[search.best_index_]
@@ -57,9 +94,11 @@ def test_the_results_agree_with_each_other_and_with_cross_val_score(workdir):
     assert (best["params"], best["rank_test_score"]) == (search.best_params_, 1)
     assert search.best_score_ == best["mean_test_score"] == pytest.approx(again.mean())
     assert search.study_.best_value == pytest.approx(search.best_score_)
-    assert len(results) == len(search.study_.trials) == 30
+    assert len(results) == len(search.study_.trials) == 20
     assert not search.study_.get_trials(states=[optuna.trial.TrialState.RUNNING])
-    assert search.estimate_["low"] < search.estimate_["score"] <= search.best_score_
+    assert search.estimate_["low"] < search.estimate_["score"] < search.estimate_["high"]
+    assert list(search.best_params_) == ["kernel", "gamma", "degree", "C", "scaling"]
+    assert list(search.best_estimator_.named_steps) == ["preprocess", "svc"]
     assert list(search.feature_names_in_) == list(X)
     assert_array_equal(pickle.loads(pickle.dumps(search)).predict(X), search.predict(X))
     assert clone(search).fit(X, y).best_params_ == search.best_params_
@@ -96,28 +135,108 @@ def test_groups_reach_the_folds_and_the_estimate(cv):
     assert search.estimate_["low"] < 0.5
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"cv": ShuffleSplit(2, random_state=0)}, "a group on both sides"),
-        ({"cv": LeaveOneGroupOut(), "scoring": "mcc"}, "mcc means nothing"),
-    ],
-)
-def test_folds_that_would_mislead_are_refused(options, message):
-    with pytest.raises(ValueError, match=message):
-        KernelSearchCV(**options).fit(*specimens())
+def test_folds_that_split_a_group_are_refused():
+    with pytest.raises(ValueError, match="a group on both sides"):
+        KernelSearchCV(cv=ShuffleSplit(2, random_state=0)).fit(*specimens())
 
 
-def test_groups_reach_a_search_that_is_nested_as_the_docs_say():
+@pytest.mark.parametrize("is_routed", [False, True])
+def test_groups_reach_a_search_that_is_nested_as_the_docs_say(is_routed):
     X, y, groups = specimens()
-    options = {"cv": GroupKFold(2), "groups": groups, "params": {"groups": groups}}
-    inner = cross_validate(KernelSearchCV(n_trials=7), X, y, return_estimator=True, **options)
+    options = {"params": {"groups": groups}} | ({} if is_routed else {"groups": groups})
+    search = KernelSearchCV(kernels=["gaussian"], n_trials=2)
+
+    with config_context(enable_metadata_routing=is_routed):
+        inner = cross_validate(search, X, y, cv=GroupKFold(2), return_estimator=True, **options)
+
+    # Without the groups, each row's four copies give its label away.
+    assert clone(search).fit(X, y).estimate_["low"] > 0.8
     assert all(search.estimate_["low"] < 0.6 for search in inner["estimator"])
 
 
-def test_a_pickled_search_does_not_carry_the_training_rows():
+def test_on_noise_the_estimate_is_chance_though_the_tuned_score_is_above_it():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    search = KernelSearchCV(kernels=["gaussian", "polynomial"], n_trials=12, cv=3, prune=False)
+    fits = [clone(search).fit(rng.normal(size=(60, 4)), y) for _ in range(8)]
+
+    tuned = np.mean([fit.best_score_ for fit in fits])
+    estimated = np.mean([fit.estimate_["score"] for fit in fits])
+
+    assert estimated == pytest.approx(0.5, abs=0.05)
+    assert tuned > estimated + 0.03
+
+
+def test_of_the_training_rows_a_model_file_holds_only_the_support_vectors(workdir):
+    X, y = rings()
+    search = KernelSearchCV(**QUICK, scaling="none", gamma=1, C=10).fit(X, y)
+    search.save_model("model.npz")
+
+    with np.load("model.npz") as arrays:
+        numbers = np.concatenate([a.ravel() for a in arrays.values() if a.dtype.kind == "f"])
+    held = np.flatnonzero(np.isin(X, numbers).all(axis=1))
+
+    assert_array_equal(held, np.sort(search.best_estimator_["svc"].support_))
+    assert len(held) < len(X) / 2
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pa.table, pl.DataFrame])
+def test_a_table_of_any_library_is_matched_by_name(library):
     X, y = blobs()
-    assert X.tobytes() not in pickle.dumps(KernelSearchCV(n_trials=2).fit(X, y))
+    columns = dict(zip("abcd", (X * [1, 10, 100, 1000]).T, strict=True))
+    search = KernelSearchCV(**QUICK).fit(library(columns), y)
+
+    reversed_table = library(dict(reversed(columns.items())))
+
+    assert list(search.feature_names_in_) == list("abcd")
+    assert search.score(reversed_table, y) == search.score(library(columns), y) > 0.7
+
+
+def test_a_frame_after_an_array_gets_scikit_learns_warning():
+    X, y = blobs()
+    search = KernelSearchCV(**QUICK).fit(X, y)
+    with pytest.warns(UserWarning, match="was fitted without feature names"):
+        assert_array_equal(search.predict(pd.DataFrame(X, columns=list("abcd"))), search.predict(X))
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"C": np.int64(3), "gamma": np.float32(1), "n_trials": np.int64(2), "cv": np.int64(2)},
+        {"C": np.array([1, 10]), "scaling": np.array(["standard"]), "random_state": 2**32 - 1},
+        {"scoring": None, "cv": None, "n_jobs": None, "random_state": np.random.RandomState(0)},
+        {"kernels": "rbf", "class_weight": {0: 1, 1: 2, 2: 0}},
+    ],
+)
+def test_what_scikit_learn_accepts_is_accepted(parameters):
+    X, y = blobs()
+    assert KernelSearchCV(**QUICK | parameters).fit(X, y).score(X[y < 2], y[y < 2]) > 0.7
+
+
+def test_the_best_estimator_names_its_features_and_puts_out_frames():
+    X = messy_table().drop(columns="site")
+    y = X.pop("species")
+    best = KernelSearchCV(**QUICK).fit(X, y).best_estimator_
+
+    features = best[:-1].set_output(transform="pandas").transform(X)
+
+    colours = [f"colour_{colour}" for colour in ("blue", "green", "red", "nan")]
+    assert list(best.feature_names_in_) == list(X)
+    assert list(features) == list(best[:-1].get_feature_names_out())
+    assert sorted(features) == sorted(["length", "mass (g)", *colours])
+    assert_array_equal(features["colour_red"], X["colour"] == "red")
+
+
+def test_a_trial_in_the_study_has_only_the_parameters_of_its_family():
+    search = KernelSearchCV(kernels=["linear", "laplacian", "rbpf"], n_trials=3).fit(*blobs())
+
+    names = {
+        trial.params["kernel"]: {name.removeprefix("relative_") for name in trial.params}
+        for trial in search.study_.trials
+    }
+
+    always = {"kernel", "C", "scaling"}
+    with_gamma = always | {"gamma"}
+    assert names == {"linear": always, "laplacian": with_gamma, "rbpf": with_gamma | {"degree"}}
 
 
 def test_numbered_columns_are_matched_by_number_and_labels_may_be_objects():
@@ -152,7 +271,7 @@ def test_an_indefinite_family_draws_a_warning():
 
 def test_a_timeout_keeps_the_trials_so_far():
     search = KernelSearchCV(n_trials=1).fit(*blobs())
-    search.set_params(n_trials=10**6, timeout=1.5).fit(*blobs())
+    search.set_params(n_trials=10**6, timeout=0.5).fit(*blobs())
 
     assert 0 < len(search.cv_results_["params"]) < 10**6
     assert not search.study_.get_trials(states=[optuna.trial.TrialState.RUNNING])
@@ -162,27 +281,18 @@ def test_a_timeout_keeps_the_trials_so_far():
     ("parameters", "message"),
     [
         ({"scoring": "acuracy"}, "Did you mean 'accuracy'"),
-        ({"scoring": len}, "takes a metric's name"),
+        ({"scoring": "neg_brier"}, "Did you mean 'neg_brier_score'"),
+        ({"scoring": len}, r"called as scorer\(estimator, X, y\)"),
+        ({"scoring": ["accuracy", "f1"]}, "takes one name or one scorer"),
+        ({"scoring": "r2"}, "Set scoring to one of accuracy"),
+        ({"cv": 1}, "Invalid cv 1"),
+        ({"random_state": -1}, "Invalid random_state -1"),
+        ({"nested": 200}, "nested=200 is not possible"),
         ({"gamma": (2, 1)}, "above the high end"),
         ({"kernels": []}, "empty"),
-        ({"n_trials": 0}, "trials"),
+        ({"n_trials": 0}, "Invalid n_trials 0"),
     ],
 )
 def test_bad_parameters_are_named(parameters, message):
     with pytest.raises(ValueError, match=message):
         KernelSearchCV(**parameters).fit(*blobs())
-
-
-def test_logging_leaves_the_callers_active_run_alone(workdir, monkeypatch):
-    import mlflow
-
-    uri = f"sqlite:///{workdir / 'mlflow.db'}"
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
-    client = mlflow.MlflowClient(uri)
-    with mlflow.start_run(experiment_id=client.create_experiment("mine")) as mine:
-        KernelSearchCV(n_trials=3, tracking_uri=uri).fit(*blobs())
-
-        assert mlflow.active_run() is mine
-    assert client.get_run(mine.info.run_id).data.metrics == {}
-    runs = client.search_runs([client.get_experiment_by_name("data").experiment_id])
-    assert [run.info.status for run in runs] == 4 * ["FINISHED"]

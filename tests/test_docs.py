@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -13,12 +14,19 @@ import psutil
 import pytest
 
 from kernelsearch import load_model
+from kernelsearch._record.settings import SearchSettings
 
 ROOT = Path(__file__).parents[1]
 
 
 def blocks(page):
     return re.findall(r"```(python|sh)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def run_commands(cli, code, *more_for_searches):
+    for line in code.splitlines():
+        _, command, *arguments = shlex.split(line)
+        cli(command, *arguments, *(more_for_searches if command == "optimize" else ()))
 
 
 def is_listening(port):
@@ -57,8 +65,7 @@ def test_from_a_spreadsheet_to_served_predictions(
         elif code.startswith("curl"):
             answers = ask(request := code)
         else:
-            for line in code.splitlines():
-                cli(*line.removeprefix("kernelsearch ").split())
+            run_commands(cli, code)
 
     new = pd.read_csv("new-leaves.csv")
     expected = list(load_model("leaves.npz").predict(new))
@@ -75,6 +82,33 @@ def test_the_python_examples_run(page, workdir):
         if language == "python":
             exec(code, namespace)
     assert namespace["search"].estimate_["score"] > 0.7
+
+
+@pytest.mark.usefixtures("workdir", "no_report")
+def test_the_recipes_run(cli):
+    namespace = {}
+    for language, code in blocks("docs/recipes.md"):
+        if language == "python":
+            exec(code, namespace)
+        else:
+            run_commands(cli, code, "--no-tracking", "--no-baselines")
+
+    scored, threshold = (
+        pd.read_csv("scored.csv", dtype=str),
+        cli.json("show", "customers")["threshold"],
+    )
+    is_likely = scored["probability_yes"].astype(float) >= threshold["probability"]
+    assert list(scored["customer_id"]) == list(namespace["table"]["customer_id"][400:])
+    assert list(scored["prediction"] == "yes") == list(is_likely)
+    assert list(pd.read_csv("out-of-fold.csv")["truth"]) == list(namespace["table"]["left"][:400])
+
+
+def test_every_key_of_a_study_file_is_described():
+    table = (ROOT / "docs/cli.md").read_text("utf-8").partition("| Key |")[2].partition("\n\n")[0]
+    described = re.findall(
+        r"`(\w+)`", " ".join(row.split("|")[1] for row in table.splitlines()[1:])
+    )
+    assert sorted(described) == sorted(SearchSettings.model_fields)
 
 
 def test_every_link_leads_somewhere():

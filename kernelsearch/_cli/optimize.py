@@ -11,12 +11,6 @@ from kernelsearch._cli.options import several, study_options, switch, value
 
 @click.command()
 @study_options(
-    value(
-        "--preset",
-        "classic|best",
-        "best adds learned geometries, an ensemble, and cells on large data.  "
-        "[default: classic, and for regression best]",
-    ),
     value("--trials", "N", "Trials in all, with those of earlier runs.  [default: 100]"),
     value("--gamma", "VALUE|LOW:HIGH", "Absolute.  [default: a range that suits the data]"),
     value("--C", "VALUE|LOW:HIGH", "Absolute.  [default: a range that suits the kernel]"),
@@ -25,7 +19,6 @@ from kernelsearch._cli.options import several, study_options, switch, value
         "--scaling", "A,B", "standard, minmax, symmetric, none, rank.  [default: the first two]"
     ),
     value("--nested", "K", "Repeat the whole search inside K outer folds, for the estimate."),
-    switch("baselines", "Score an untuned linear model, forest and boosting too.  [default: on]"),
     switch("prune", "Stop hopeless trials after their first folds.  [default: on]"),
     value("--in-flight", "N", "Trials under way at once; raise it on a cluster.  [default: 8]"),
 )

@@ -64,6 +64,12 @@ def study_options(*own: Decorator) -> Decorator:
         value("--sheet", "NAME", "The workbook's sheet."),
         value("--header-row", "N", "The row that names the columns, counted from 1."),
         click.option("--transpose", is_flag=True, default=None, help="Each sample is a column."),
+        value(
+            "--preset",
+            "classic|best",
+            "best changes the defaults to more scalings, geometries and learners, an ensemble, and "
+            "cells on large data.  [default: classic, and best to optimize a regression]",
+        ),
         several(
             "--kernels", "A,B", "Families (see 'kernels') or module:attribute.  [default: all]"
         ),
@@ -89,7 +95,13 @@ def study_options(*own: Decorator) -> Decorator:
         value("--seed", "N", "Seed of the folds and the search.  [default: 0]"),
         value("--test", "FILE", "Labelled rows on which the final model is scored once."),
         value("--select", "best|smoothest|ensemble", "What becomes the model.  [default: best]"),
-        value("--solver", "fast|sklearn", "The compiled solver, or SVC.  [default: fast]"),
+        switch(
+            "baselines",
+            "Score an untuned linear model, forest and boosting.  [default: in optimize]",
+        ),
+        value(
+            "--solver", "fast|sklearn", "The compiled solver, or scikit-learn's.  [default: fast]"
+        ),
         value("--timeout", "SECONDS", "Stop after this long, with the results so far."),
         value("--jobs", "N", "Threads.  [default: all cores]"),
         value("--memory", "SIZE", "Such as 2GB.  [default: a quarter of the machine's, up to 8GB]"),

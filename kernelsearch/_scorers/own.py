@@ -122,7 +122,7 @@ def own_scorer(
             scorer._caller(target)(estimator)
     except Exception as error:  # A user's function may raise anything.
         raise KernelSearchError(
-            f"The scorer {name} failed: {error!r}. It is called as scorer(estimator, X, y), has to "
+            f"The scorer failed: {error!r}. It is called as scorer(estimator, X, y), has to "
             "return one number, and may use the estimator's predictions for X and its classes_."
         ) from error
     order: tuple[Needs, ...] = ("probabilities", "scores", "predictions")

@@ -60,7 +60,7 @@ def f1_of(label):
         ("--metric f1 --positive well", 'metric = "f1"\npositive = "well"', lambda: f1_of("well")),
         (
             "--class-weight ill=5,well=1",
-            "class_weight = {ill = 5}",
+            "class_weight = {ill = 5, well = 1}",
             lambda: svc_score(class_weight={"ill": 5}),
         ),
         ("--weights w", 'weights = "w"', weighted_score),

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from collections import ChainMap
 from pathlib import Path
 
 import click
@@ -10,9 +11,10 @@ import pytest
 import kernelsearch
 from kernelsearch._cli import cli as group
 from kernelsearch._record.settings import KINDS
-from tests.support import blobs, write_table
+from tests.support import blobs, waves, write_table
 
 SNAPSHOT = Path(__file__).with_name("surface.json")
+KEYED_BY_THE_USER = ("classes.", "recall.", "precision.", "ignored.", "importance.")
 
 
 def signature(function):
@@ -27,7 +29,8 @@ def signature(function):
 
 def members(instance):
     """Return the public attributes and methods, without those that scikit-learn adds."""
-    own = {**vars(type(instance)), **vars(instance)}
+    ours = [kind for kind in type(instance).__mro__ if kind.__module__.startswith("kernelsearch")]
+    own = ChainMap(vars(instance), *map(vars, ours))
     return {
         name: signature(getattr(instance, name)) if inspect.isfunction(value) else None
         for name, value in sorted(own.items())
@@ -38,7 +41,7 @@ def members(instance):
 def key_paths(value, prefix=""):
     if isinstance(value, list):
         return {path for item in value for path in key_paths(item, prefix)}
-    if not isinstance(value, dict) or prefix.endswith(("classes.", "recall.", "ignored.")):
+    if not isinstance(value, dict) or prefix.endswith(KEYED_BY_THE_USER):
         return set()
     return {p for key, x in value.items() for p in {prefix + key, *key_paths(x, f"{prefix}{key}.")}}
 
@@ -46,14 +49,19 @@ def key_paths(value, prefix=""):
 def python_surface():
     search = kernelsearch.KernelSearchCV(n_trials=1, cv=2).fit(*kernelsearch.load_dataset("heart"))
     search.save_model("model.npz")
+    regressor = kernelsearch.KernelSearchRegressor(n_trials=1, cv=2).fit(*waves())
+    regressor.save_model("regressor.npz")
     names = [name for name in kernelsearch.__all__ if name != "__version__"]
     return {
         "names": {name: signature(getattr(kernelsearch, name)) for name in names},
         "modules": [p.name for p in Path(kernelsearch.__file__).parent.glob("[!_]*")],
         "KernelSearchCV": members(search),
+        "KernelSearchRegressor": members(regressor),
         "KernelSVC": members(search.best_estimator_["svc"]),
+        "KernelSVR": members(kernelsearch.KernelSVR().fit(*waves())),
         "KernelFamily": members(kernelsearch.KernelFamily("name", "dot", abs)),
         "model": members(kernelsearch.load_model("model.npz")),
+        "regression model": members(kernelsearch.load_model("regressor.npz")),
         "results": [list(getattr(search, n)) for n in ("cv_results_", "best_params_", "estimate_")],
     }
 
@@ -63,6 +71,17 @@ def surface(cli):
     result = cli.json("optimize", "--dataset", data, "--test", data, "--trials", 3, "--no-tracking")
     outputs = {"optimize": result, "export": json.loads(cli("export", "data").stdout)}
     outputs |= {name: cli.json(name) for name in ("show", "datasets", "kernels")}
+    quick = ("--trials", 1, "--folds", 2, "--no-tracking", "--no-baselines")
+    two, numbers = write_table("two.csv", *blobs(60, 2)), write_table("numbers.csv", *waves())
+    threshold = cli.json("optimize", "--dataset", two, "--threshold", 0.3, *quick)["threshold"]
+    ensemble = cli.json("optimize", "--dataset", numbers, *quick, "--learners", "svr")["ensemble"]
+    outputs |= {"threshold": threshold, "ensemble": ensemble}
+    tables = {
+        "export": ("export", "data", "--format", "csv"),
+        "predict": ("predict", "data", data, "--proba"),
+        "predictions": ("export", "data", "--format", "predictions"),
+        "interval": ("predict", "numbers", numbers, "--interval", 0.9),
+    }
     return {
         "python": python_surface(),
         "commands": {
@@ -81,10 +100,7 @@ def surface(cli):
             for kind, settings in KINDS.items()
         },
         "json": {name: sorted(key_paths(output)) for name, output in outputs.items()},
-        "csv": {
-            "export": cli("export", "data", "--format", "csv").stdout.splitlines()[0],
-            "predict": cli("predict", "data", data, "--proba").stdout.splitlines()[0],
-        },
+        "csv": {name: cli(*command).stdout.splitlines()[0] for name, command in tables.items()},
     }
 
 

@@ -162,7 +162,7 @@ def test_flags_win_over_the_study_file_whose_keys_are_spelt_like_them(cli):
     Path("plans/a.toml").write_text(
         'dataset = "beside.csv"\ntrials = 50\nkernels = ["rbf"]\ngamma = "0.1:0.2"\nC = 2\n'
         'drop = [1]\nclass-weight = "balanced"\nno-prune = true\nno_tracking = true\n'
-        'no-baselines = true',
+        "no-baselines = true",
         encoding="utf-8-sig",
     )
 

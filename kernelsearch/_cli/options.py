@@ -97,7 +97,7 @@ def study_options(*own: Decorator) -> Decorator:
         value("--select", "best|smoothest|ensemble", "What becomes the model.  [default: best]"),
         switch(
             "baselines",
-            "Score an untuned linear model, forest and boosting.  [default: in optimize]",
+            "Score an untuned linear model, forest and boosting.  [default: on, but off in sweep]",
         ),
         value(
             "--solver", "fast|sklearn", "The compiled solver, or scikit-learn's.  [default: fast]"

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 
 from kernelsearch._cli.tables import print_facts, print_table, say
 from kernelsearch._console import printable
@@ -24,7 +25,6 @@ from kernelsearch._selection.wording import (
     about_the_kernels,
     about_the_model,
     beaten,
-    counted,
     headline,
 )
 
@@ -65,19 +65,19 @@ def print_results(study: str, header: Header, verdict: Verdict, *, as_json: bool
     say()
     print_facts(_facts(verdict))
     say()
+    if header.settings.kind == "sweep":
+        _print_gamma_table(verdict)
     _print_families(study, verdict)
     for sentence in about_the_kernels(verdict):
         say(sentence)
     print_facts(_alternatives(verdict))
-    if header.settings.kind == "sweep":
-        _print_gamma_table(verdict)
 
 
 def print_next_steps(folder: StudyFolder) -> None:
     name = shlex.quote(folder.name)
     steps = {
         f"kernelsearch ui {name}": "the trials in MLflow",
-        f"kernelsearch export {name}": "the best configs; with --format model, the model",
+        f"kernelsearch export {name}": "the best configs, or --format model",
     }
     say()
     if folder.report_file.is_file():
@@ -93,18 +93,18 @@ def _print_decision(header: Header, verdict: Verdict) -> None:
         say(sentence, "bold")
     if (metric := verdict.task.scorer.name) != "accuracy" and metric in METRICS:
         say(METRICS[metric], "dim")
-    if verdict.warnings:
-        warnings = counted(len(verdict.warnings), "warning")
-        say(f"Read the {warnings}, above or in the report, before you trust that figure.", "bold")
     for sentence in about_the_model(verdict):
         say(sentence)
     if len(verdict.trials) == 1 or getattr(header.settings, "configs", ()):
         say("If a search on these rows chose what was scored here, report its estimate instead.")
+    if n_warnings := len(verdict.warnings):
+        warnings = "warning" if n_warnings == 1 else f"{n_warnings} warnings"
+        say(f"Read the {warnings}, above or in the report, before you trust the estimate.", "bold")
 
 
 def _facts(verdict: Verdict) -> dict[str, str]:
     """Return a line on the model, and one on each thing that was measured of it."""
-    scorer, members, truth = verdict.task.scorer, verdict.members, verdict.task.truth
+    scorer, members = verdict.task.scorer, verdict.members
     facts = {"model": str(members[0].config)}
     if len(members) > 1:
         facts["model"] = f"a weighted average of {len(members)} trials, led by {members[0].config}"
@@ -112,14 +112,15 @@ def _facts(verdict: Verdict) -> dict[str, str]:
         facts["baselines"] = ", ".join(
             f"{baseline.name} {scorer.format(baseline.score)}" for baseline in verdict.baselines
         )
-    if isinstance(truth, Classes):
+    if verdict.recall:
         worst_first = sorted(verdict.recall, key=verdict.recall.__getitem__)
         facts["recall"] = f"{_shares(verdict.recall, worst_first)} (share of rows found)"
         facts["precision"] = f"{_shares(verdict.precision, worst_first)} (share of answers right)"
     else:
-        rmse, mae = (e.format(e.score(truth, verdict.choice.outputs)) for e in (RMSE, MAE))
-        facts["errors"] = f"rmse {rmse}, mae {mae} (on the folds, in the target's units)"
-    losses = [f"{name} {_loss(scorer, x)}" for name, x in verdict.importance.items() if x > 0]
+        errors = ", ".join(_tuned_error(verdict, error) for error in (RMSE, MAE))
+        facts["errors"] = f"{errors} (tuned, in the target's units)"
+    shown = {name: _loss(scorer, loss) for name, loss in verdict.importance.items() if loss > 0}
+    losses = [f"{name} {loss}" for name, loss in shown.items() if loss != _loss(scorer, 0)]
     if losses:
         unit = "points" if scorer.is_percent else scorer.name
         change = "lost" if scorer.sign > 0 else "added"
@@ -169,13 +170,18 @@ def _print_gamma_table(verdict: Verdict) -> None:
     scorer, table = verdict.task.scorer, gamma_table(verdict.trials)
     cells = {scorer.name: lambda trial: scorer.format(trial.cv_score), "bend": _bend}
     for title, cell in cells.items():
-        say()
         say(f"{title} by gamma and kernel:", "bold")
         rows = [
             [gamma and f"{gamma:g}", *(cell(trial) if trial else "-" for trial in row.values())]
             for gamma, row in table.rows.items()
         ]
         print_table(["gamma", *table.kernels], rows)
+        say()
+
+
+def _tuned_error(verdict: Verdict, error: Scorer) -> str:
+    task, outputs = replace(verdict.task, scorer=error), verdict.choice.outputs
+    return f"{error.name} {error.format(task.cv_score(task.fold_scores(outputs), outputs))}"
 
 
 def _shares(shares: dict[str, float], labels: Sequence[str]) -> str:

@@ -172,6 +172,7 @@ def judge(
     # Correcting an optimistic score cannot raise it.
     single = task.overall_score(choose(contenders, rule.select).out_of_fold)
     score = min(held_out.mean(), single)
+    luck = max(contenders[0].cv_score - score, 0)
     if rule.needs_scores:
         optimism = 0.0 if rule.select == "ensemble" else single - score
         optimism += replayed_optimism(task, pool, choice, contenders, scores)
@@ -188,7 +189,6 @@ def judge(
         comparisons_among(len(families)),
     )
     # The winner was picked from many trials and the trivial answer from none, so luck favours it.
-    luck = max(contenders[0].cv_score - estimate.score, 0)
     trivial = replace(trivial, high=min(trivial.high + luck, np.ptp(task.scorer.bounds).item()))
     compared = []
     for (name, outputs), samples in zip(rivals.items(), of_rivals, strict=True):

@@ -100,10 +100,12 @@ def _on_threshold(verdict: Verdict) -> str | None:
     if verdict.choice.threshold is None or not isinstance(target, Classes):
         return None
     label = target.classes[target.positive]
+    moves_the_score = verdict.task.scorer.needs in ("hits", "predictions")
+    aside = " The trials were scored without that threshold." if moves_the_score else ""
     return (
         f"The model says {label!r} from a probability of {verdict.choice.threshold:.3g}: out of "
         f"fold, its recall is {verdict.recall[label]:.0%} and its precision "
-        f"{verdict.precision[label]:.0%}."
+        f"{verdict.precision[label]:.0%}.{aside}"
     )
 
 

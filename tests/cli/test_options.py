@@ -100,6 +100,16 @@ def test_a_threshold_is_met_and_reported(cli, threshold, key, least):
     assert f"ill: {found['precision']:.0%}" in output
 
 
+def test_a_costly_threshold_changes_nothing_in_the_table_of_families_and_says_so(cli):
+    write_table("data.csv", X, LABELS)
+
+    plain, eager = cli.json(*DATA, *QUICK), cli.json(*DATA, *QUICK, "--threshold", "recall=1")
+
+    assert eager["estimate"]["score"] < plain["estimate"]["score"] - 0.05
+    assert (eager["families"], eager["majority"]) == (plain["families"], plain["majority"])
+    assert "The trials were scored without that threshold" in " ".join(eager["verdict"])
+
+
 def test_a_wide_libsvm_file_is_searched(cli):
     wide = hstack([csr_array((120, 99_996)), csr_array(X)], format="csr")
     dump_svmlight_file(wide, CODES, "wide.svm", zero_based=False)
@@ -115,13 +125,15 @@ def test_concrete_is_a_regression_whose_errors_are_positive_and_in_its_units(cli
     cli("export", "concrete", "--format", "predictions", "-o", "out.csv")
 
     estimate, rows = result["estimate"], pd.read_csv("out.csv")
-    errors = rows["prediction"] - rows["truth"]
+    errors = (rows["prediction"] - rows["truth"]).abs()
+    rmse = np.sqrt((errors**2).groupby(rows["fold"]).mean()).mean()
+    mae = errors.groupby(rows["fold"]).mean().mean()
     assert f"a regression on {result['dataset']['target']!r}" in run.stderr
     assert (result["task"], result["select"]) == ("regression", "ensemble")
     assert 3 < estimate["low"] < estimate["score"] < estimate["high"] < 12
     assert result["majority"]["score"] == pytest.approx(rows["truth"].std(), rel=0.01)
     assert f"Expected rmse on new data: {estimate['score']:.4g}" in run.stdout
-    assert f"rmse {np.sqrt(np.mean(errors**2)):.4g}, mae {errors.abs().mean():.4g}" in run.stdout
+    assert f"rmse {rmse:.4g}, mae {mae:.4g}" in run.stdout
     assert f"{estimate['score']:.4g} ({estimate['low']:.4g} to" in cli("show").stdout
 
 

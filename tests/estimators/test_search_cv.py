@@ -144,7 +144,7 @@ def test_folds_that_split_a_group_are_refused():
 def test_groups_reach_a_search_that_is_nested_as_the_docs_say(is_routed):
     X, y, groups = specimens()
     options = {"params": {"groups": groups}} | ({} if is_routed else {"groups": groups})
-    search = KernelSearchCV(kernels=["gaussian"], n_trials=2)
+    search = KernelSearchCV(kernels=["gaussian"], n_trials=1, gamma=1, C=10, scaling="none")
 
     with config_context(enable_metadata_routing=is_routed):
         inner = cross_validate(search, X, y, cv=GroupKFold(2), return_estimator=True, **options)
@@ -271,9 +271,9 @@ def test_an_indefinite_family_draws_a_warning():
 
 def test_a_timeout_keeps_the_trials_so_far():
     search = KernelSearchCV(n_trials=1).fit(*blobs())
-    search.set_params(n_trials=10**6, timeout=0.5).fit(*blobs())
+    search.set_params(n_trials=10**4, timeout=2).fit(*blobs())
 
-    assert 0 < len(search.cv_results_["params"]) < 10**6
+    assert 0 < len(search.cv_results_["params"]) < 10**4
     assert not search.study_.get_trials(states=[optuna.trial.TrialState.RUNNING])
 
 

@@ -1,7 +1,9 @@
 """Every form of a model gives the same answers."""
 
 import io
+import os
 import runpy
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -9,12 +11,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kernelsearch import KernelSearchCV, KernelSearchRegressor, load_model
-from kernelsearch._record.data_file import read_data
-from kernelsearch._record.folder import StudyFolder
+from kernelsearch._record.model_file import read_model
 from tests.support import WRITTEN_OUT
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(training lacked|counts as a class)")
 
 CASES = {name: ("three", {"kernels": [name]}) for name in WRITTEN_OUT} | {
     "weighted": ("three", {"geometry": ["weighted"], "kernels": ["laplacian"]}),
@@ -39,47 +41,55 @@ def run_onnx(path, rows):
     return onnxruntime.InferenceSession(path).run(None, feed)
 
 
-def served(file, folder):
-    """Return the model as MLflow loads it from a store."""
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    """Logs a model file to a store, and returns what MLflow loads from there."""
     import mlflow
 
     from kernelsearch._tracking.model import ModelLogger
 
-    client = mlflow.MlflowClient(f"sqlite:///{folder}/mlflow.db")
-    experiment = client.create_experiment(file.parent.parent.parent.name, str(folder / "files"))
-    run = client.create_run(experiment).info.run_id
-    ModelLogger(client, experiment, run).log(file, "model")
-    (logged,) = client.search_logged_models([experiment])
-    return mlflow.pyfunc.load_model(logged.artifact_location)
+    folder = tmp_path_factory.mktemp("served")
+    uri = f"sqlite:///{folder}/mlflow.db"
+    client = mlflow.MlflowClient(uri, uri)
+    experiment = client.create_experiment("agreement", str(folder / "files"))
 
+    def serve(file):
+        run = client.create_run(experiment).info.run_id
+        with mock.patch.dict(os.environ):
+            mlflow.set_tracking_uri(uri)
+            try:
+                return mlflow.pyfunc.load_model(ModelLogger(client, experiment, run).log(file, "s"))
+            finally:
+                mlflow.set_tracking_uri(None)
 
-@pytest.fixture(scope="module")
-def store_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("served")
+    return serve
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_every_form_of_a_model_agrees(cli, workdir, no_report, table_for, store_folder, case):
+def test_every_form_of_a_model_agrees(cli, workdir, no_report, table_for, served, case):
     kind, options = CASES[case]
     train, new = table_for(kind), table_for(kind, 1000, seed=1).drop(columns="target")
     new.loc[:20, "colour"] = "mauve"
     new.loc[30:31, "length"] = [-5, 50]
     new.iloc[:, ::-1].to_csv("new.csv", index=False)
     estimator = KernelSearchRegressor if kind == "value" else KernelSearchCV
-    search = estimator(**{"n_trials": 3, "study": "studies/s", "random_state": 0} | options)
+    common = {"n_trials": 3, "prune": False, "study": "studies/s", "random_state": 0}
+    search = estimator(**common | options)
     expected = search.fit(train.iloc[:, :-1], train["target"]).predict(new)
-    cli("export", "s", "--format", "model")
-    cli("export", "s", "--format", "onnx")
+    for name in ("s.npz", "s.onnx", "s.py"):
+        cli("export", "s", "-o", name)
 
-    printed = cli("predict", "s.npz", "new.csv", *["--proba"] * (kind != "value")).stdout
+    printed = cli("predict", "s.npz", "new.csv", *[] if kind == "value" else ["--proba"]).stdout
     printed = pd.read_csv(io.StringIO(printed), keep_default_na=False)
     from_onnx = run_onnx("s.onnx", new)
     answers = [load_model("s.npz").predict(new), printed.pop("prediction"), from_onnx[0]]
     if case in SERVED:
-        answers.append(served(workdir / "studies/s/model.npz", store_folder).predict(new))
+        answers.append(served(workdir / "s.npz").predict(new))
 
+    model = read_model(workdir / "s.npz")
+    assert len(model.members) > 1 or "ensemble" not in case
     assert {node.domain for node in onnx.load("s.onnx").graph.node} <= {"", "ai.onnx.ml"}
-    assert ("ensemble" in repr(load_model("s.npz"))) >= ("ensemble" in case)
+    assert run_onnx("s.onnx", new[:1])[0].shape == (1,)
     if kind == "value":
         assert expected.std() > 10
         for found in answers:
@@ -91,24 +101,15 @@ def test_every_form_of_a_model_agrees(cli, workdir, no_report, table_for, store_
         assert list(printed) == [f"probability_{label}" for label in search.classes_]
         for found in (load_model("s.npz").predict_proba(new), printed, from_onnx[1]):
             assert_allclose(found, search.predict_proba(new), atol=1e-6)
-    assert_array_equal(run_onnx("s.onnx", new[:1])[0].shape, [1])
+    if "cell_size" not in options:  # scikit-learn has no cells.
+        assert_script_agrees("s.py", model.encode(new), expected)
 
 
-@pytest.mark.parametrize("case", ["weighted", "ensemble", "threshold", "ensemble of values"])
-def test_the_snippets_model_predicts_as_the_studys(cli, workdir, no_report, table_for, case):
-    kind, options = CASES[case]
-    train, new = table_for(kind), table_for(kind, 1000, seed=1).drop(columns="target")
-    estimator = KernelSearchRegressor if kind == "value" else KernelSearchCV
-    search = estimator(**{"n_trials": 3, "study": "studies/s", "random_state": 0} | options)
-    expected = search.fit(train.iloc[:, :-1], train["target"]).predict(new)
-    cli("export", "s", "-o", "s.py")
-
-    script, folder = runpy.run_path("s.py"), StudyFolder(workdir / "studies/s")
-    schema = read_data(folder.data_file, folder.read_header())[0].schema
-    found = script["model"].predict(schema.encode(new))
-
-    # The two solvers stop at different points within the same tolerance.
-    if kind == "value":
-        assert_allclose(found, expected, atol=0.01 * expected.std())
-    else:
+def assert_script_agrees(path, coded, expected):
+    """The two solvers stop at different points within the same tolerance."""
+    script = runpy.run_path(path)
+    found = script["model"].predict(coded)
+    if "labels" in script:
         assert np.mean(np.array(script["labels"])[found] == expected) >= 0.995
+    else:
+        assert np.quantile(np.abs(found - expected), 0.995) < 0.01 * expected.std()

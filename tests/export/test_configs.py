@@ -1,20 +1,19 @@
 import csv
 import io
 import json
-import runpy
 from contextlib import chdir
 
-import numpy as np
 import pytest
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
-from kernelsearch import load_dataset, load_model
+from kernelsearch import load_dataset
 from kernelsearch._errors import KernelSearchWarning
 from kernelsearch._export.spreadsheet import as_csv
-from tests.support import WRITTEN_OUT, messy_table
+from kernelsearch._record.model_file import read_model
+from tests.support import WRITTEN_OUT
 
 pytestmark = pytest.mark.usefixtures("no_report")
 
@@ -22,7 +21,16 @@ pytestmark = pytest.mark.usefixtures("no_report")
 @pytest.fixture(scope="module")
 def folder(cli, tmp_path_factory):
     with chdir(path := tmp_path_factory.mktemp("export")):
-        cli("optimize", "--dataset", "heart", "--trials", 35, "--no-tracking")
+        cli(
+            "optimize",
+            "--dataset",
+            "heart",
+            "--trials",
+            14,
+            "--no-prune",
+            "--no-baselines",
+            "--no-tracking",
+        )
     return path
 
 
@@ -63,44 +71,53 @@ def test_an_exported_study_file_runs_the_same_configs(export, cli, workdir, opti
     export(*options, "-o", workdir / "best.toml")
 
     with chdir(workdir):
-        again = cli.json("optimize", "best.toml", "--no-tracking")["families"]
+        again = cli.json("optimize", "best.toml", "--no-baselines", "--no-tracking")["families"]
 
     assert [c | {"trial": 0} for c in again] == [c | {"trial": 0} for c in configs]
 
 
-def test_the_snippet_prints_each_familys_score(export, workdir, capsys):
-    expected = [config["cv_score"] for config in json.loads(export("--per-family"))["configs"]]
-    export("--per-family", "-o", workdir / "best.py")
-
-    runpy.run_path(workdir / "best.py")
-
-    printed = [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()]
-    assert printed == pytest.approx(expected, abs=0.005)
-
-
-def test_the_snippet_of_a_users_file_keeps_its_text_as_text(cli, workdir):
-    attack = '"""\n\'); raise SystemExit #{{ 1/0 }}'
-    table = messy_table().rename(columns={"site": attack}).replace("gentoo", attack)
-    table.assign(batch=np.arange(240) // 6).to_csv("it's.csv", index=False)
-    options = ["--target", "species", "--groups", "batch", "--repeats", 2, "--metric", "mcc"]
-    options += ["--class-weight", "balanced", "--kernels", "rbpf", "--trials", 1, "--no-tracking"]
-    result = cli.json("optimize", "--dataset", "it's.csv", *options)
-    cli("export", result["study"], "-o", "best.py")
-
-    script = runpy.run_path("best.py")
-
-    assert attack in script["labels"]
-    assert script["scores"] == pytest.approx(result["best"]["fold_scores"], abs=0.005)
-
-
-def test_the_smoothest_model_is_fitted_on_demand(export, cli, workdir):
-    result = cli.json("show", "heart")
+def test_the_smoothest_model_is_fitted_on_demand(cli, workdir):
+    grid = "--kernels", "gaussian", "--gamma", "0.001,0.01,0.05", "--C", "0.5,3"
+    result = cli.json("sweep", "--dataset", "heart", "--study", "s", *grid, "--no-tracking")
     assert result["smoothest"]["trial"] != result["best"]["trial"]
 
-    export("--select", "smoothest", "-o", workdir / "smooth.npz")
+    cli("export", "s", "--select", "smoothest", "-o", "smooth.npz")
 
-    assert json.loads(export("--select", "smoothest"))["configs"][0] == result["smoothest"]
-    assert result["smoothest"]["C"] == load_model(workdir / "smooth.npz")._parts.config.C
+    configs = json.loads(cli("export", "s", "--select", "smoothest").stdout)["configs"]
+    assert configs[0] == result["smoothest"]
+    assert dict(read_model(workdir / "smooth.npz").members[0].config).items() <= configs[0].items()
+
+
+def test_an_ensemble_is_made_on_demand_and_leaves_the_study_as_it_is(export, folder, workdir):
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    configs = json.loads(export("--select", "ensemble"))["configs"]
+    export("--select", "ensemble", "-o", workdir / "ensemble.npz")
+
+    members = read_model(workdir / "ensemble.npz").members
+    assert [member.config["C"] for member in members] == [config["C"] for config in configs]
+    assert len(members) > 1
+    assert sum(member.weight for member in members) == pytest.approx(1)
+    assert before == {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [("value", "--metric mae"), ("two", "--preset best --threshold 0.3 --class-weight adelie=2")],
+)
+def test_an_ensembles_study_file_scores_its_members_again(cli, workdir, table_for, kind, options):
+    table_for(kind).to_csv("t.csv", index=False)
+    quick = "--no-prune", "--no-baselines", "--no-tracking"
+    first = cli.json("optimize", "--dataset", "t.csv", "--trials", 7, *options.split(), *quick)
+    members = json.loads(cli("export", "t", "--select", "ensemble").stdout)["configs"]
+    cli("export", "t", "-o", "best.toml")
+
+    second = cli.json("optimize", "best.toml", "--study", "again", *quick)
+
+    again = json.loads(cli("export", "again", "--top", 20).stdout)["configs"]
+    assert len(members) > 1
+    assert {c["C"]: c["fold_scores"] for c in again} == {c["C"]: c["fold_scores"] for c in members}
+    assert bool(second["threshold"]) == bool(first["threshold"])
 
 
 def test_an_export_never_overwrites_the_record(export, cli):

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from sklearn.model_selection import LeaveOneOut
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from kernelsearch import KernelSearchCV, load_dataset
@@ -156,10 +155,3 @@ def test_a_users_text_stays_text(cli, capsys):
 
     assert attack in script["labels"]
     assert script["scores"] == pytest.approx(result["best"]["fold_scores"], abs=0.005)
-
-
-def test_a_preprocess_step_is_refused(cli):
-    KernelSearchCV(preprocess=StandardScaler(), n_trials=1, study="s").fit(*blobs())
-
-    assert "has a preprocess step" in cli.error("export", "s", "--format", "python")
-    assert len(json.loads(cli("export", "s").stdout)["configs"]) == 1

@@ -1,6 +1,7 @@
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from kernelsearch import KernelFamily, KernelSearchCV, _files, load_model
+from kernelsearch import KernelFamily, KernelSearchCV, KernelSearchRegressor, _files, load_model
 from kernelsearch._errors import KernelSearchError
-from tests.support import WRITTEN_OUT, blobs, messy_table
+from tests.support import WRITTEN_OUT, blobs, messy_table, waves
 
 LABELS = st.one_of(
     st.lists(kind, min_size=2, max_size=4, unique=True)
@@ -75,6 +76,24 @@ def test_the_file_holds_only_support_vectors_and_plain_arrays(search, table, pat
         assert b"sklearn" not in stored["header"].tobytes()
 
 
+def test_a_plain_svcs_file_has_the_layout_of_version_1(path):
+    def layout(file):
+        with np.load(file) as stored:
+            arrays = {name: (stored[name].dtype, stored[name].ndim) for name in stored}
+            return arrays, json.loads(stored["header"].tobytes())
+
+    arrays, header = layout(path)
+    old_arrays, old = layout(
+        Path(__file__).parents[1] / "promises/format-1/studies/birds/model.npz"
+    )
+
+    assert arrays == old_arrays
+    assert header["format"] == 1
+    assert all(type(header[key]) is type(value) for key, value in old.items())
+    assert header["config"].keys() == old["config"].keys()
+    assert header["schema"].keys() == old["schema"].keys()
+
+
 def test_columns_are_matched_by_name(search, table, path):
     model, shuffled = load_model(path), table.iloc[:, ::-1].assign(extra=1)
 
@@ -109,13 +128,13 @@ def test_a_formula_that_cannot_be_stored_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"header": {"format": 2}}, "format 2, from a newer kernelsearch"),
+        ({"header": {"format": 3}}, "format 3, from a newer kernelsearch"),
         ({"header": {"formula": [["input", [], 0], ["load", [0], 0]]}}, "formula is not valid"),
         ({"header": {"labels": ["one", "two"]}}, "damaged"),
         ({"header": {"content": "study data"}}, "it holds study data"),
-        ({"support_vectors": lambda array: array[:, 1:]}, "support_vectors has the shape"),
+        ({"support_vectors": lambda array: array[:, 1:]}, "expected 8 features, not 9"),
         ({"n_support": lambda array: array + 1}, "do not add up"),
-        ({"numeric": lambda array: array + 50}, "reads columns that it does not name"),
+        ({"numeric": lambda array: array + 50}, "index 50 is out of bounds"),
         ({"intercepts": lambda array: array * np.nan}, "intercepts is not finite"),
         ({"slopes": lambda array: array.astype(object)}, "allow_pickle=False"),
     ],
@@ -124,6 +143,27 @@ def test_an_altered_file_is_refused_with_its_cause(path, change, cause):
     rewrite(path, **change)
     with pytest.raises(KernelSearchError, match=cause):
         load_model(path)
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_no_array_of_a_richer_model_can_be_cut_unnoticed(tmp_path, task):
+    path, (X, y) = tmp_path / "model.npz", blobs() if task == "classification" else waves()
+    estimator = KernelSearchCV if task == "classification" else KernelSearchRegressor
+    options = {"scaling": ["rank"], "geometry": ["whitened"], "select": "best", "cell_size": 60}
+    search = estimator(kernels=["gaussian"], n_trials=1, **options).fit(X, y)
+    search.save_model(path)
+    whole = path.read_bytes()
+    with np.load(path) as stored:
+        # Any number of residuals is valid.
+        names = [n for n in stored if len(stored[n]) and not n.endswith(("header", "residuals"))]
+
+    assert_array_equal(load_model(path).predict(X), search.predict(X))
+    for name in names:
+        path.write_bytes(whole)
+        rewrite(path, **{name: lambda array: array[:-1]})
+        with pytest.raises(KernelSearchError, match="damaged"):
+            load_model(path)
+            pytest.fail(f"{name} was cut")
 
 
 @pytest.mark.parametrize(

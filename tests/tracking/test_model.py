@@ -20,17 +20,23 @@ ROWS = {
     "length (cm)": [0.0, 0.0, None, 1.5],
 }
 ALONE_AND_THEN_BESIDE_THE_PACKAGE = """
-import json, sys, mlflow, pandas
+import builtins, json, sys, mlflow, pandas
+
+def record(name, globals=None, *more, original=builtins.__import__, **options):
+    if (globals or {}).get("__name__", "").startswith("kernelsearch_"):
+        imported.add(name.partition(".")[0])
+    return original(name, globals, *more, **options)
+
+builtins.__import__, imported = record, set()
 saved, rows = sys.argv[1], pandas.DataFrame(json.loads(sys.argv[2]))
 sys.modules["kernelsearch"] = None  # As if it were not installed.
 labels = mlflow.pyfunc.load_model(saved).predict(rows)
-# Neither pinned nor installed along with MLflow.
-assert not {"optuna", "pyreadstat", "python_calamine"} & set(sys.modules)
+libraries = [name for name in imported - sys.stdlib_module_names if "kernelsearch" not in name]
 
 del sys.modules["kernelsearch"]
 import kernelsearch
 assert len(kernelsearch.load_dataset("zoo")[1]) == 101
-print(json.dumps([kernelsearch.__file__, labels.tolist()]))
+print(json.dumps([kernelsearch.__file__, labels.tolist(), libraries]))
 """
 
 
@@ -46,8 +52,9 @@ def test_the_model_has_its_own_code_which_hides_nothing(study, store, log):
     assert all("==" in pin and "kernelsearch" not in pin for pin in pins)
     assert mlflow.models.Model.load(saved).signature.outputs.inputs[0].type.name == "string"
     command = [sys.executable, "-c", ALONE_AND_THEN_BESIDE_THE_PACKAGE, saved, json.dumps(ROWS)]
-    source, labels = json.loads(subprocess.check_output(command))
+    source, labels, libraries = json.loads(subprocess.check_output(command))
     assert source == kernelsearch.__file__
+    assert {pin.partition("==")[0] for pin in pins} == {"mlflow", *libraries}
     assert labels == kernelsearch.load_model(study.model_file).predict(pd.DataFrame(ROWS)).tolist()
     assert len(set(labels)) == 2
 

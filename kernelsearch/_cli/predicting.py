@@ -104,16 +104,17 @@ class _Score:
 
 
 class _Turn:
-    """The rows whose label is not their likeliest class, and where two labels change over."""
+    """The rows whose label is not their likeliest class, and where two labels change over.
+
+    A few rows near a boundary are worth a remark only beside their probabilities.
+    """
 
     def __init__(self, model: Model, answers: Answers) -> None:
-        self._model, self._n_differing = model, 0
-        # Several classes have no one turning point, so they matter only beside probabilities.
-        self._matters = answers.has_probabilities or np.shape(model.labels) == (2,)
+        self._model, self._is_in_sight, self._n_differing = model, answers.has_probabilities, 0
         self._highest_no, self._lowest_yes = 0.0, 1.0
 
     def add(self, outputs: Outputs) -> None:
-        if not self._matters:
+        if self._model.labels is None:
             return
         probabilities, positive = outputs.probabilities(), self._model.positive
         self._n_differing += np.sum(probabilities.argmax(axis=1) != outputs.predictions)
@@ -128,7 +129,8 @@ class _Turn:
         turning = f"The label turns to {str(model.labels[model.positive])!r} at a probability"
         if model.threshold is not None:
             return f"{turning} of {model.threshold:.3g}, the model's threshold."
-        if not self._n_differing:
+        is_lopsided = len(model.labels) == 2 and (self._lowest_yes < 0.4 or self._highest_no > 0.6)
+        if not (self._n_differing and (self._is_in_sight or is_lopsided)):
             return None
         differing = f"Rows whose label is not their likeliest class: {self._n_differing:,}."
         if len(model.labels) > 2:

@@ -28,7 +28,8 @@ def kernel_body(kernel: Kernel, reference: str, *, is_sparse: bool) -> list[str]
         variable, base = "base", f"{own}.base(X, Z)"
     else:
         variable, base = _VARIABLES.get(family.base, "distance"), _BASES[family.base][is_sparse]
-    lines = [f"# {family.name!a}, {parameters}", f"{variable} = {base}"]
+    described = [ascii(family.name), *(f"{name}={value}" for name, value in parameters.items())]
+    lines = [f"# {', '.join(described)}", f"{variable} = {base}"]
     if kernel.program is None:
         return [*lines, f"return {own}.formula({variable}, **{parameters})"]
     return [*lines, *_statements(kernel.program, variable)]

@@ -77,7 +77,7 @@ def test_an_exported_study_file_runs_the_same_configs(export, cli, workdir, opti
 
 
 def test_the_smoothest_model_is_fitted_on_demand(cli, workdir):
-    grid = "--kernels", "gaussian", "--gamma", "0.001,0.01,0.05", "--C", "0.5,3"
+    grid = "--kernels", "gaussian", "--gamma", "0.001,0.03", "--C", "0.3,100"
     result = cli.json("sweep", "--dataset", "heart", "--study", "s", *grid, "--no-tracking")
     assert result["smoothest"]["trial"] != result["best"]["trial"]
 

@@ -171,7 +171,7 @@ def judge(
     held_out = held_out_choice(contenders, scores, rule.select)
     # Correcting an optimistic score cannot raise it.
     single = task.overall_score(choose(contenders, rule.select).out_of_fold)
-    score = min(held_out.mean(), single)
+    score = min(float(held_out.mean()), single)
     luck = max(contenders[0].cv_score - score, 0)
     if rule.needs_scores:
         optimism = 0.0 if rule.select == "ensemble" else single - score

@@ -47,6 +47,11 @@ def command(paper: str, dataset: str | None, diabetes: Path | None, jobs: int | 
             print_table(table.columns, table.rows, text_columns=range(table.n_labels))
         for finding in section.findings:
             say(f"- {finding}")
+    if reproduction.summary:
+        say()
+        say("What reproduces", "bold")
+        for sentence in reproduction.summary:
+            say(f"- {sentence}")
     page = ROOT / "papers" / f"{paper}.html"
     page.parent.mkdir(parents=True, exist_ok=True)
     write_page(page, reproduction)

@@ -72,6 +72,7 @@ def reproduce(
         sections.append(_table(paper, name, sweeps[name]))
         progress(f"{name}: the fair comparison")
         verdicts |= _compare_fairly(paper, name, given)
+    summary = []
     if sources:
         fair, kernels = paper["fair"], paper["sweep"]["kernels"]
         note = (
@@ -79,11 +80,10 @@ def reproduce(
             f"gets a search of {fair['trials']} trials for gamma, C and the scaling, by "
             f"{fair['folds']}-fold cross-validation on the training rows."
         )
-        sections += [
-            _like_for_like(paper, sweeps),
-            findings.fair_section(note, _PROPOSED, kernels, verdicts),
-        ]
-    return Reproduction(paper["title"], paper["source"], paper["sweep"]["kernels"], sections)
+        sections.append(_like_for_like(paper, sweeps))
+        sections.append(findings.fair_section(note, _PROPOSED, kernels, verdicts))
+        summary = [_agreement(paper, sweeps), findings.with_equal_tuning(sections[-1])]
+    return Reproduction(paper["title"], paper["source"], summary, sections)
 
 
 def run_sweeps(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[str, Sweep]:
@@ -152,6 +152,18 @@ def _compare_fairly(paper: Paper, name: str, given: Mapping[str, Any]) -> dict[s
     return verdicts
 
 
+def _agreement(paper: Paper, sweeps: Mapping[str, Mapping[str, Sweep]]) -> str:
+    ours, published = [], []
+    for by_protocol in sweeps.values():
+        for kernel, protocol in paper["closest"].items():
+            ours.append(by_protocol[protocol].scores[kernel])
+            published.append(by_protocol["paper"].scores[kernel])
+    return (
+        f"{findings.agreement(ours, published)}, if the Gaussian gets unscaled features and the "
+        "other kernels scaled ones."
+    )
+
+
 def _table(paper: Paper, name: str, sweeps: Mapping[str, Sweep]) -> Section:
     data, gammas = paper["data"][name], paper["sweep"]["gamma"]
     columns, sentences = {"gamma": [f"{gamma:g}" for gamma in gammas]}, []
@@ -170,14 +182,19 @@ def _table(paper: Paper, name: str, sweeps: Mapping[str, Sweep]) -> Section:
     note = (
         f"Accuracy in percent at C = {paper['sweep']['C']}, by stratified "
         f"{paper['sweep']['folds']}-fold cross-validation. Each of our columns has the protocol "
-        f"that comes closest, so they cannot be compared with each other. {data.get('note', '')}"
+        "that comes closest, so they cannot be compared with each other. With minmax, features "
+        f"are scaled to [0, 1]. {data.get('note', '')}"
     )
+    panels = {
+        "As published" if key == "paper" else f"Ours: {sweep.title}": sweep.scores
+        for key, sweep in sweeps.items()
+    }
     return Section(
         f"Table {data['table']}: {name}",
         note.strip(),
         Table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)]),
         sentences,
-        curves("gamma", gammas, {sweep.title: sweep.scores for sweep in sweeps.values()}),
+        curves("gamma", gammas, panels, name),
     )
 
 
@@ -211,7 +228,8 @@ def _like_for_like(paper: Paper, sweeps: Mapping[str, Mapping[str, Sweep]]) -> S
     ]
     return Section(
         "One protocol for all three kernels",
-        "The lowest and highest accuracy over gamma. The bends are the other kernels' at their "
+        "The lowest and highest accuracy over gamma. A bend says how far a model's decision "
+        "function is from a straight one, which has 0. The bends are the other kernels' at their "
         "best gamma, and the product kernel's at the smallest.",
         Table(["data", "protocol", *kernels, "bends"], rows, n_labels=2),
         sentences,

@@ -3,10 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from kernelsearch._evaluation.trial import Trial
 from kernelsearch._report.paper import Section, Table
 from kernelsearch._selection.estimate import LEVEL
 from kernelsearch._selection.verdict import Verdict
+from kernelsearch._selection.wording import counted
 
 # A published accuracy counts as reproduced within this; other folds alone can move one as far.
 TOLERANCE = 0.025
@@ -19,6 +23,16 @@ def accuracy(trial: Trial | None) -> float:
 
 def percent(score: float) -> str:
     return "failed" if math.isnan(score) else f"{100 * score:.1f}"
+
+
+def agreement(ours: ArrayLike, published: ArrayLike) -> str:
+    is_close = np.abs(np.subtract(ours, published)) <= TOLERANCE
+    return f"{is_close.sum()} of the paper's {is_close.size} accuracies are {WITHIN} of ours"
+
+
+def with_equal_tuning(fair: Section) -> str:
+    """Return the fair comparison's first finding, which is on the paper's claim, to stand alone."""
+    return f"{fair.findings[0].removesuffix('.')} when all get the same data and tuning."
 
 
 def fair_section(
@@ -52,8 +66,8 @@ def fair_section(
         f"(paired bootstrap of the rows, {LEVEL:.0%} for each data set, for this one search).",
         Table(["data", *kernels, "majority class"], rows),
         [
-            f"On {len(names)} of {len(rows)}{' (' + ', '.join(names) + ')' if names else ''}, "
-            f"{proposed} is {outcome}."
+            f"On {len(names)} of {counted(len(rows), 'data set')}"
+            f"{' (' + ', '.join(names) + ')' if names else ''}, {proposed} is {outcome}."
             for index, (outcome, names) in enumerate(outcomes.items())
             if names or index == 0
         ],

@@ -28,6 +28,7 @@ from kernelsearch._papers.findings import TOLERANCE, WITHIN, accuracy, percent
 from kernelsearch._record.settings import FixedConfig, SearchSettings
 from kernelsearch._report.paper import Reproduction, Section, Table, curves, means, surface
 from kernelsearch._selection.verdict import Verdict
+from kernelsearch._selection.wording import counted
 
 _PROPOSED = "rbpf"
 _SHAPES_CENTRE = (0.5, 0.5)
@@ -67,13 +68,14 @@ def reproduce(datasets: Sequence[str], jobs: int | None, progress: Progress) -> 
         f"{paper['protocols']['fair']['search']['trials']} trials for gamma and C, by "
         f"{paper['search']['folds']}-fold cross-validation on the training rows."
     )
-    sections = [
-        _table(paper, scores),
-        findings.fair_section(note, _PROPOSED, paper["kernels"], verdicts),
-        _shapes(paper),
-        *_accuracy_figures(paper, scores),
+    fair = findings.fair_section(note, _PROPOSED, paper["kernels"], verdicts)
+    summary = [
+        f"With the formulas as written, {findings.agreement(scores['as written'], published)}.",
+        f"With gamma and C tuned, {findings.agreement(scores['fair'], published)}.",
+        findings.with_equal_tuning(fair),
     ]
-    return Reproduction(paper["title"], paper["source"], paper["kernels"], sections)
+    sections = [_table(paper, scores), fair, _shapes(paper), *_accuracy_figures(paper, scores)]
+    return Reproduction(paper["title"], paper["source"], summary, sections)
 
 
 def run_protocol(paper: Paper, key: str, name: str, jobs: int | None) -> Verdict:
@@ -168,24 +170,29 @@ def _shapes(paper: Paper) -> Section:
         "Figures 1 to 3: the kernels' shapes",
         f"The paper's formulas as written, for two features: k(x, z) at z = {_SHAPES_CENTRE}. "
         "The choice of z is ours.",
-        pictures={name: surface(partial(values, name)) for name in paper["kernels"]},
+        pictures={name: surface(partial(values, name), name) for name in paper["kernels"]},
     )
 
 
 def _accuracy_figures(paper: Paper, scores: Scores) -> list[Section]:
-    panels = {
-        key: dict(zip(paper["kernels"], found.T, strict=True)) for key, found in scores.items()
-    }
-    pair = {key: panels[key] for key in ("paper", _closest(scores))}
+    def panels(*protocols: str) -> dict[str, dict[str, NDArray[np.float64]]]:
+        titled = {"As published": scores["paper"]} | {f"Ours: {p}": scores[p] for p in protocols}
+        return {
+            title: dict(zip(paper["kernels"], found.T, strict=True))
+            for title, found in titled.items()
+        }
+
     sets = [NAMED_SETS[name] for name in paper["data"]]
+    pair, subject = panels(_closest(scores)), counted(len(sets), "data set")
     note = (
         "The paper, and the protocol that comes closest. Each data set is a mark, placed by the "
         "counts of our copy. Lines go through the means."
     )
-    by_classes = curves("classes", [named.classes for named in sets], pair)
-    by_features = curves("attributes", [named.features for named in sets], pair)
+    by_classes = curves("classes", [named.classes for named in sets], pair, subject)
+    by_features = curves("attributes", [named.features for named in sets], pair, subject)
+    by_protocol = means(panels(*paper["protocols"]), subject)
     return [
         Section("Figure 4: accuracy against classes", note, pictures=by_classes),
         Section("Figure 5: accuracy against attributes", note, pictures=by_features),
-        Section("Figure 6: mean accuracy", "Over the data sets above.", pictures=means(panels)),
+        Section("Figure 6: mean accuracy", "Over the data sets above.", pictures=by_protocol),
     ]

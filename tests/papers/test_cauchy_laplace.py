@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -29,7 +31,7 @@ def test_cmc_is_within_two_and_a_half_points_in_all_eight_cells(kernel):
     assert_allclose(100 * sweeps[protocol].scores[kernel], CMC[kernel], atol=2.5)
 
 
-def test_the_command_prints_what_scikit_learn_finds_on_heart(cli, workdir):
+def test_the_command_prints_what_scikit_learn_finds_on_heart(cli, workdir, short_searches):
     def product(X, Z):
         return np.exp(-0.5 * cdist(X, Z)) / (1 + cdist(X, Z))
 
@@ -41,6 +43,10 @@ def test_the_command_prints_what_scikit_learn_finds_on_heart(cli, workdir):
     row = next(line.split() for line in result.stdout.splitlines() if line.startswith("0.5 "))
     assert row[-2] == "82.7"
     assert float(row[-1]) == pytest.approx(expected, abs=0.4)
+    rows = [line.split() for line in result.stdout.splitlines() if re.match(r"[\d.]+ +\d", line)]
+    cells = np.array(rows, float)[:, 1:]
+    n_close = (np.abs(cells[:, ::2] - cells[:, 1::2]) < 2.5).sum()
+    assert f"- {n_close} of the paper's 24 accuracies" in result.stdout
     assert "Table 1: diabetes\nSkipped" in result.stdout
     assert "our inference" in result.stdout and "A fair comparison" in result.stdout
     assert "heart: the fair comparison" in result.stderr

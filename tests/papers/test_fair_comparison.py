@@ -53,5 +53,5 @@ def test_the_finding_follows_from_the_scores(plan, errors, finding):
     }
     section = fair_section("", "laplacian", KERNELS, {"heart": judge_kernels(plan.task, outputs)})
 
-    assert section.findings[-1] == f"On 1 of 1 (heart), laplacian is {finding}."
+    assert section.findings[-1] == f"On 1 of 1 data set (heart), laplacian is {finding}."
     assert section.table.rows[0][1] == "77.8*"

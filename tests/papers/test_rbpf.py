@@ -1,3 +1,5 @@
+import base64
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -64,4 +66,8 @@ def test_the_command_writes_its_table_and_figures(cli, workdir, page):
 
     page.goto((workdir / "studies/papers/rbpf.html").as_uri())
     assert page.locator("tbody tr").nth(2).locator("td").all_inner_texts() == row
+    # The published 93.0 for the polynomial is the nearest, and ours is 96.8.
+    assert "as written, 0 of the paper's 3 accuracies" in page.locator("#verdict").inner_text()
+    shape = page.locator("img").nth(2).get_attribute("src").partition(",")[2]
+    assert "The shape of the rbpf kernel" in base64.b64decode(shape).decode()
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 11

@@ -158,10 +158,7 @@ def _agreement(paper: Paper, sweeps: Mapping[str, Mapping[str, Sweep]]) -> str:
         for kernel, protocol in paper["closest"].items():
             ours.append(by_protocol[protocol].scores[kernel])
             published.append(by_protocol["paper"].scores[kernel])
-    return (
-        f"{findings.agreement(ours, published)}, if the Gaussian gets unscaled features and the "
-        "other kernels scaled ones."
-    )
+    return f"With each kernel under its closest protocol, {findings.agreement(ours, published)}."
 
 
 def _table(paper: Paper, name: str, sweeps: Mapping[str, Sweep]) -> Section:

@@ -61,7 +61,7 @@ def curves(label: str, x: Sequence[float], panels: Panels, subject: str) -> dict
     for panel, kernels in panels.items():
         styles = drawing.family_styles(kernels)
         # Some families have similar colours, and these lines often cross.
-        dashes = dict(zip(styles, cycle(("-", "--", ":"))))
+        dashes = dict(zip(styles, cycle((":", "--", "-"))))
         with canvas.layer():
             for name, style in styles.items():
                 means = np.bincount(level_of, kernels[name]) / np.bincount(level_of)

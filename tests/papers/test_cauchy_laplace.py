@@ -46,7 +46,7 @@ def test_the_command_prints_what_scikit_learn_finds_on_heart(cli, workdir, short
     rows = [line.split() for line in result.stdout.splitlines() if re.match(r"[\d.]+ +\d", line)]
     cells = np.array(rows, float)[:, 1:]
     n_close = (np.abs(cells[:, ::2] - cells[:, 1::2]) < 2.5).sum()
-    assert f"- {n_close} of the paper's 24 accuracies" in result.stdout
+    assert f"closest protocol, {n_close} of the paper's 24 accuracies" in result.stdout
     assert "Table 1: diabetes\nSkipped" in result.stdout
     assert "our inference" in result.stdout and "A fair comparison" in result.stdout
     assert "heart: the fair comparison" in result.stderr

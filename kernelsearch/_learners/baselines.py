@@ -22,7 +22,7 @@ BASELINE_TITLES = {
     "forest": "a random forest",
     "boosting": "gradient boosting",
 }
-_MOST_ROWS = {"linear": 200_000, "forest": 20_000, "boosting": 300_000}
+MOST_BASELINE_ROWS = {"linear": 200_000, "forest": 20_000, "boosting": 300_000}
 # Boosting builds a tree for each class in each round, and each tree looks at every feature.
 _MOST_CLASSES_TIMES_FEATURES = 2500
 _MOST_FEATURES_PER_SPLIT = 20
@@ -50,7 +50,7 @@ class Baseline(Learner):
         return is_dense and n_trees * sample.X.shape[1] <= _MOST_CLASSES_TIMES_FEATURES
 
     def fit(self, train: Rows, config: Config, limits: Limits) -> Fitted:
-        rows = some_of(np.arange(len(train.target)), _MOST_ROWS[self.name])
+        rows = some_of(np.arange(len(train.target)), MOST_BASELINE_ROWS[self.name])
         target = train.target.take(rows)
         n_classes = len(target.classes) if isinstance(target, Classes) else None
         if n_classes and np.ptp(target.values) == 0:

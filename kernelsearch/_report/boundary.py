@@ -111,7 +111,7 @@ def _outputs(model: Model, X: Any) -> Outputs:
 
 def _draw_regions(axes: Axes, xs: Array, ys: Array, grid: Outputs, target: Classes) -> None:
     scores, shares = grid.by_class(), np.bincount(grid.predictions) / len(grid)
-    names = drawing.distinct_names(target.classes, 130)
+    names = drawing.class_names(target.classes, 130)
     for place, index in enumerate(np.argsort(-shares)[: np.count_nonzero(shares)]):
         is_inside = (grid.predictions == index).reshape(len(ys), len(xs))
         # Unlike the prediction, a class's lead is continuous, so a coarse grid gives true curves.

@@ -34,7 +34,7 @@ def columns_of(verdict: Verdict) -> Columns:
         kind = "number" if column.categories is None else f"{len(column.categories):,} categories"
         loss = verdict.task.scorer.format_loss(losses[column.name]) if column.name in losses else ""
         rows.append([column.name, "as given" if dataset.is_raw else kind, loss.replace("-", "−")])
-    table = without_blanks(Table(["Column", "Read as", "Loss when shuffled"], rows, 2))
+    table = without_blanks(Table(["Column", "Read as", "Loss"], rows, 2))
     return Columns(table, [column.name for column in columns[_IN_TABLE:]])
 
 
@@ -54,4 +54,6 @@ def importance_picture(verdict: Verdict) -> Picture | None:
     axes.set(ylim=(len(names) - 0.4, -0.6), ylabel="column")
     drawing.few_ticks(axes.xaxis, most=4)
     subtitle = f"{verdict.task.dataset.name}: the loss when a column is shuffled"
-    return canvas.picture("Which columns matter", subtitle)
+    n_columns = len(verdict.task.dataset.schema.columns)
+    which = f": the first {len(names)} of {n_columns:,}" if len(names) < n_columns else ""
+    return canvas.picture(f"Which columns matter{which}", subtitle)

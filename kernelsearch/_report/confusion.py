@@ -52,7 +52,7 @@ def confusion_picture(verdict: Verdict, target: Classes) -> Picture:
     shown = hardest_classes(verdict, MOST_CLASSES)
     counts, totals = verdict.confusion[np.ix_(shown, shown)], verdict.confusion[shown].sum(axis=1)
     shares = counts / np.where(totals > 0, totals, 1)[:, None]
-    names = drawing.distinct_names([target.classes[index] for index in shown], _NAME_ROOM)
+    names = drawing.class_names([target.classes[index] for index in shown], _NAME_ROOM)
     longest, places = max(map(drawing.text_width, names)), np.arange(len(names))
     left = longest + 36
     cell = max((WIDTH - left - _RIGHT) / len(names), _LEAST_CELL)
@@ -80,4 +80,5 @@ def confusion_picture(verdict: Verdict, target: Classes) -> Picture:
     axes.set(xlabel="predicted class", ylabel="true class")
     axes.grid(visible=False)
     counted = "out-of-fold predictions" if target.weights is None else "weights, out of fold"
-    return canvas.picture("Confusion matrix", f"{verdict.task.dataset.name}: {counted}")
+    which = f" of the {len(shown)} hardest classes" if len(shown) < len(target.classes) else ""
+    return canvas.picture(f"Confusion matrix{which}", f"{verdict.task.dataset.name}: {counted}")

@@ -16,7 +16,7 @@ from kernelsearch._selection.verdict import Verdict
 
 Array = NDArray[np.float64]
 
-_MOST_BINS, _ROWS_PER_BIN = 10, 20
+_MOST_BINS, _ROWS_PER_BIN, _STEPS_DRAWN = 10, 20, 400
 _REFERENCE: dict[str, Any] = {"color": GREY, "ls": "--", "lw": 1}
 _OWN_LABELS: dict[str, Any] = RING | {"ms": 10, "mew": 1.5}
 
@@ -103,22 +103,26 @@ def curve_pictures(verdict: Verdict, truth: Classes) -> dict[str, Picture]:
         return {}
     canvas, pictures = Canvas(), {}
     axes, subtitle = canvas.axes, f"{verdict.task.dataset.name}: out of fold"
-    if len(truth.classes) > 2:
+    if len(truth.classes) > N_STYLES:
+        subtitle += ", the hardest classes, each against the rest"
+    elif len(truth.classes) > 2:
         subtitle += ", each class against the rest"
+    threshold = verdict.choice.threshold
+    own = "the model's labels" if threshold is None else f"threshold {threshold:.3g}"
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
-    drawing.percent_ticks(axes.xaxis)
-    drawing.percent_ticks(axes.yaxis)
+    for axis in (axes.xaxis, axes.yaxis):
+        drawing.percent_ticks(axis, most=6)
     names = drawing.distinct_names([truth.classes[one.code] for one in rankings], 280)
 
     def picture(title: str, curves: list[Curve], area: str, reference: str, **look: Any) -> Picture:
         keys: list[Key] = []
         for place, (name, curve) in enumerate(zip(names, curves, strict=True)):
             colour = drawing.class_style(place if names[1:] else 1).colour
-            (line,) = axes.plot(curve.x, curve.y, color=colour, lw=1.6, **look)
+            (line,) = axes.plot(*_thinned(curve), color=colour, lw=1.6, **look)
             keys.append((line, f"{name} ({area} {curve.area:.3f})" if area else name))
         if points := [curve.point for curve in curves if curve.point]:
             axes.plot(*zip(*points, strict=True), **_OWN_LABELS)
-            keys.append(key("the model's labels", **_OWN_LABELS))
+            keys.append(key(own, **_OWN_LABELS))
         return canvas.picture(title, subtitle, [*keys, key(reference, **_REFERENCE)])
 
     with canvas.layer():
@@ -139,3 +143,11 @@ def curve_pictures(verdict: Verdict, truth: Classes) -> dict[str, Picture]:
         curves = list(map(calibration, rankings))
         pictures["calibration"] = picture("Calibration", curves, "", "perfect", marker="o")
     return pictures
+
+
+def _thinned(curve: Curve) -> tuple[Array, Array]:
+    """Leave out the points that lie within about a pixel of both their neighbours."""
+    points = np.column_stack([curve.x, curve.y])
+    moves = np.diff(np.round(points * _STEPS_DRAWN), axis=0).any(axis=1)
+    x, y = points[np.r_[True, moves] | np.r_[moves, True]].T
+    return x, y

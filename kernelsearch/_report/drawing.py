@@ -2,6 +2,7 @@
 
 import base64
 import io
+import textwrap
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -34,7 +35,7 @@ N_STYLES = len(_COLOURS)
 # A figure's point is a pixel of the page. At this width two fit a page, and one a phone.
 WIDTH, _POINTS_PER_INCH = 480, 72
 _TEXT, _TITLE, _LINE, _EDGE = 13, 14, 19, 8
-_GAP_BETWEEN_PANELS, _LEGEND_KEY = 16, 42
+_GAP_BETWEEN_PANELS, _LEGEND_KEY, _LINES_FOR_CLASSES = 16, 42, 10
 _RC: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "kernelsearch",
@@ -200,7 +201,8 @@ def key(name: str, **look: Any) -> Key:
 
 
 def text_width(text: str, **font: Any) -> float:
-    return text_to_path.get_text_width_height_descent(text, FontProperties(**font), False)[0]
+    measure, properties = text_to_path.get_text_width_height_descent, FontProperties(**font)
+    return max(measure(line, properties, ismath=False)[0] for line in text.split("\n"))
 
 
 def shortened(text: str, room: float, **font: Any) -> str:
@@ -220,6 +222,17 @@ def distinct_names(names: Sequence[str], room: float) -> list[str]:
     return [shortened(f"{place}: {name}", room) for place, name in enumerate(names, 1)]
 
 
+def class_names(names: Sequence[str], room: float) -> list[str]:
+    """Return distinct names about ``room`` wide. The fewer they are, the more lines each gets."""
+    n_lines = int(np.clip(_LINES_FOR_CLASSES // len(names), 1, 3))
+    return [
+        textwrap.fill(name, int(len(name) * room / width))
+        if n_lines > 1 and (width := text_width(name)) > room
+        else name
+        for name in distinct_names(names, n_lines * room)
+    ]
+
+
 def score_name(scorer: Scorer) -> str:
     return shortened(scorer.name, 150) + (" (lower is better)" if scorer.sign < 0 else "")
 
@@ -228,9 +241,9 @@ def few_ticks(axis: Axis, *, integer: bool = False, most: int = 5) -> None:
     axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=integer))
 
 
-def percent_ticks(axis: Axis) -> None:
+def percent_ticks(axis: Axis, most: int = 5) -> None:
     """No share is above 1, though a figure's margin may be."""
-    few_ticks(axis)
+    few_ticks(axis, most=most)
     axis.set_major_formatter(lambda x, _: f"{100 * x:zg}%" if x < 1 + 1e-9 else "")
 
 

@@ -22,6 +22,7 @@ def _environment() -> jinja2.Environment:
     environment.filters["thousands"] = "{:,}".format
     environment.filters["percent"] = "{:.0%}".format
     environment.filters["file_name"] = _file_name
+    environment.filters["split_at_flags"] = re.compile(r"(?<= )(--[a-z-]{1,20})").split
     return environment
 
 

@@ -25,6 +25,7 @@ number_of: Getter = attrgetter("number")
 RING: dict[str, Any] = {"marker": "o", "color": INK, "mfc": "none", "ms": 15, "ls": ""}
 FRAME: dict[str, Any] = RING | {"marker": "s", "ms": 18}
 _TRIVIAL: dict[str, Any] = {"color": GREY, "ls": "--", "lw": 1}
+_FLOOR: dict[str, Any] = _TRIVIAL | {"ls": ":"}
 _HOLLOW: dict[str, Any] = {"mfc": "none", "ms": 6, "ls": ""}
 
 
@@ -58,25 +59,23 @@ class Marks:
         )
         return max(min(scores), best.cv_score - reach)
 
-    @property
-    def note_on_floor(self) -> str:
-        if all(_score(trial) >= self.floor for trial in self.scored):
-            return ""
-        return f"Scores worse than {self.verdict.task.scorer.format(self.floor)} are drawn there."
-
     def height(self, trial: Trial) -> float:
         return self.verdict.task.scorer.shown(max(_score(trial), self.floor))
 
-    def score_axis(self, axes: Axes, trials: Iterable[Trial]) -> list[Key]:
-        """Make room for ``trials``, and draw the trivial answer's score if it is in view."""
+    def score_axis(self, axes: Axes, trials: Sequence[Trial]) -> list[Key]:
+        """Make room for ``trials``. Draw the floor and the trivial score, if they are in view."""
         task, heights = self.verdict.tuning, list(map(self.height, trials))
         low, high = drawing.padded(min(heights), max(heights))
         axes.set(ylim=(low, high), ylabel=drawing.score_name(task.scorer))
         drawing.score_ticks(axes.yaxis, task.scorer)
-        if not low < task.scorer.shown(task.trivial_score) < high:
-            return []
-        axes.axhline(task.scorer.shown(task.trivial_score), **_TRIVIAL)
-        return [key(task.dataset.target.trivial_name, **_TRIVIAL)]
+        keys = []
+        if any(_score(trial) < self.floor for trial in trials):
+            axes.axhline(task.scorer.shown(self.floor), **_FLOOR)
+            keys.append(key("this or worse", **_FLOOR))
+        if low < task.scorer.shown(task.trivial_score) < high:
+            axes.axhline(task.scorer.shown(task.trivial_score), **_TRIVIAL)
+            keys.append(key(task.dataset.target.trivial_name, **_TRIVIAL))
+        return keys
 
     def draw(self, axes: Axes, trials: Sequence[Trial], x: Getter, y: Getter) -> None:
         for name, (colour, marker) in self.styles.items():

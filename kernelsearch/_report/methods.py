@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from kernelsearch._data.named import NAMED_SETS
 from kernelsearch._data.target import Classes
 from kernelsearch._evaluation.trial import Trial
-from kernelsearch._learners.baselines import BASELINE_TITLES
+from kernelsearch._learners.baselines import BASELINE_TITLES, MOST_BASELINE_ROWS
 from kernelsearch._learners.config import SMALL_RELATIVE_GAMMA, Config
 from kernelsearch._learners.lookup import IMPLIED_LEARNER, LEARNERS
 from kernelsearch._record.header import Header
@@ -22,7 +21,7 @@ from kernelsearch._transforms.geometry import GEOMETRIES
 from kernelsearch._transforms.scaling import SCALINGS
 
 _SCALES = {
-    "gamma": "the kernel's median distance between rows (for dot products, the mean squared norm)",
+    "gamma": "the median distance between rows, or for dot products their mean squared norm",
     "C": "the kernel's mean diagonal",
 }
 _WORKS = {
@@ -158,12 +157,12 @@ def _search(header: Header, verdict: Verdict) -> Iterable[str]:
         f"{', covering ' if spans else ''}{'; '.join(spans)}."
     )
     if n_fixed < len(trials):
-        n_copied = sum(_is_copy(*pair) for pair in pairwise(trials))
+        n_copied = _count_copies(trials)
         sources = {
             "fixed in advance": n_fixed,
             "proposed by the tree-structured Parzen estimator (Bergstra et al., 2011) of Optuna "
             "(Akiba et al., 2019)": origins["sampler"] - n_copied,
-            "copied from the trial before, for another family": n_copied,
+            "copied from an earlier one, for another family": n_copied,
             "derived from a family's best, to try a relative gamma of at most "
             f"{SMALL_RELATIVE_GAMMA}": origins["step"],
         }
@@ -181,10 +180,15 @@ def _search(header: Header, verdict: Verdict) -> Iterable[str]:
         yield f"The fit failed for {counts['failed']:,}."
 
 
-def _is_copy(before: Trial, trial: Trial) -> bool:
-    family = {"kernel": None, "learner": None}
-    is_same_point = trial.coordinates | family == before.coordinates | family
-    return trial.origin == "sampler" and trial.family != before.family and is_same_point
+def _count_copies(trials: list[Trial]) -> int:
+    """Return how many of the sampler's trials differ from an earlier one in the family alone."""
+    first_family: dict[frozenset, str] = {}
+    n_copies = 0
+    for trial in trials:
+        point = frozenset((trial.coordinates | {"kernel": None, "learner": None}).items())
+        is_copy = first_family.setdefault(point, trial.family) != trial.family
+        n_copies += is_copy and trial.origin == "sampler"
+    return n_copies
 
 
 def _span(trials: list[Trial], name: str) -> str | None:
@@ -194,8 +198,8 @@ def _span(trials: list[Trial], name: str) -> str | None:
     is_relative = all(f"relative_{name}" in trial.coordinates for trial in having)
     values = [t.coordinates[f"relative_{name}"] if is_relative else t.config[name] for t in having]
     low, high = (f"{float(f'{value:.3g}'):g}" for value in (min(values), max(values)))
-    span = f"{name} = {low}" if low == high else f"{name} from {low} to {high}"
-    return f"{span}, divided by {_SCALES[name]}" if is_relative else span
+    what = f"relative {name} ({name} times {_SCALES[name]})" if is_relative else name
+    return f"{what} = {low}" if low == high else f"{what} from {low} to {high}"
 
 
 def _choice(header: Header, verdict: Verdict) -> Iterable[str]:
@@ -274,10 +278,15 @@ def _comparison(header: Header, verdict: Verdict) -> Iterable[str]:
         f"The best configuration was compared with {rivals} by a paired bootstrap of the "
         f"{_units(verdict)}, with Bonferroni-corrected {LEVEL:.0%} intervals."
     )
-    if titles := [BASELINE_TITLES[baseline.name] for baseline in verdict.baselines]:
+    n_rows, titles = max(len(fold.train) for fold in verdict.task.folds), []
+    for baseline in verdict.baselines:
+        most = MOST_BASELINE_ROWS[baseline.name]
+        sample = f" (on a sample of {most:,} training rows)" if n_rows > most else ""
+        titles.append(BASELINE_TITLES[baseline.name] + sample)
+    if titles:
         yield (
-            f"In the same way, the estimate was compared with {listed(titles, 'and')} from "
-            "scikit-learn, untuned, on the same folds."
+            f"In the same way, the bootstrap estimate was compared with {listed(titles, 'and')} "
+            "from scikit-learn, untuned, on the same folds."
         )
     if verdict.importance:
         yield "A column's importance is the score lost when it was shuffled among validation rows."

@@ -36,6 +36,7 @@ def render_report(
 ) -> str:
     """``fits`` are predictors of coded rows for ``trials_drawn``, by number, if there was time."""
     dataset, paragraphs = verdict.task.dataset, methods(header, verdict)
+    terms, members = terms_in(wording.all_sentences(verdict)), tables.member_table(verdict)
     return render(
         "report.html",
         study=name,
@@ -50,13 +51,14 @@ def render_report(
         low_bend=LOW_BEND,
         wording=wording,
         metric_meaning=METRICS.get(verdict.task.scorer.name, "Higher is better."),
-        terms=terms_in(wording.all_sentences(verdict)),
+        terms=terms,
         columns=columns.columns_of(verdict),
         importance=columns.importance_picture(verdict),
         baselines=tables.baseline_table(verdict),
         **_mistakes(verdict),
-        members=tables.member_table(verdict),
-        setting_terms=settings_in(trial.config for trial in verdict.members),
+        members=members,
+        setting_terms=settings_in(trial.config for trial in verdict.members)
+        | {term: text for term, text in terms_in(members.columns).items() if term not in terms},
         has_plane=has_plane(dataset),
         boundaries=boundaries_of(verdict, model, fits) if model else [],
         methods=paragraphs,
@@ -88,7 +90,6 @@ def _trials(verdict: Verdict, *, is_sweep: bool) -> dict[str, Any]:
         "sweep": workings.sweep_table(verdict) if is_sweep and has_gamma else None,
         "small_gammas": tables.small_gamma_table(verdict),
         "gamma_pictures": gamma_pictures(marks),
-        "floor": marks.note_on_floor,
         "leaderboard": workings.leaderboard(verdict),
         "diagnostics": DIAGNOSTICS,
         "front": workings.front_picture(marks),

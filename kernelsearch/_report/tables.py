@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from kernelsearch._learners.baselines import BASELINE_TITLES
 from kernelsearch._scorers.contract import Scorer
 from kernelsearch._selection.comparison import Gap
@@ -13,7 +15,7 @@ _INTERVAL = f"{LEVEL:.0%} interval"
 
 
 class Track(NamedTuple):
-    """An interval drawn beside a row. Its places are shares of the width, and may lie outside."""
+    """An interval drawn beside a row. Its places are shares of the width."""
 
     zero: float
     low: float
@@ -32,19 +34,26 @@ class Table(NamedTuple):
 
 def baseline_table(verdict: Verdict) -> Table:
     task, scorer = verdict.task, verdict.task.scorer
-    rows = [["this model", "", scorer.format(verdict.estimate.score), "", ""]]
-    rivals = [
-        (BASELINE_TITLES[baseline.name], baseline.score, baseline.gap)
-        for baseline in sorted(verdict.baselines, key=lambda baseline: -baseline.score)
-    ]
+    baselines = sorted(verdict.baselines, key=lambda baseline: -baseline.score)
+    # A nested estimate is from other folds, so the baselines were not compared with it.
+    ours = baselines[0].score - baselines[0].gap.difference if baselines else verdict.estimate.score
+    # The trivial answer was compared with the best trial, which says nothing of another model.
+    is_best_trial = not verdict.rule.needs_scores and verdict.members == [verdict.best]
     trivial = f"always the {task.dataset.target.trivial_name}"
-    for title, score, gap in [*rivals, (trivial, task.trivial_score, verdict.trivial_gap)]:
-        rows.append([title, _outcome(gap), scorer.format(score), *_gap_cells(scorer, gap)])
-    gaps = [gap for _, _, gap in rivals]
-    # The trivial answer is often so far behind that it would squeeze the others into dots.
-    tracks = _tracks(scorer, [*gaps, verdict.trivial_gap], gaps or [verdict.trivial_gap])
+
+    def row(title: str, score: float, outcome: str = "", gap: Gap | None = None) -> list[str]:
+        cells = _gap_cells(scorer, gap) if gap else ["", ""]
+        return [title, outcome, scorer.format(score).replace("-", "−"), *cells]
+
+    rows = [
+        row("this one", ours),
+        *(row(BASELINE_TITLES[b.name], b.score, _outcome(b.gap), b.gap) for b in baselines),
+        row(trivial, task.trivial_score, _outcome(verdict.trivial_gap) if is_best_trial else ""),
+    ]
+    gaps = [baseline.gap for baseline in baselines]
+    tracks = [None, *_tracks(scorer, gaps), None] if gaps else []
     columns = ["Model", "Outcome", scorer.name, "Difference", _INTERVAL]
-    return Table(columns, rows, 2, [None, *tracks])
+    return without_blanks(Table(columns, rows, 2, tracks))
 
 
 def member_table(verdict: Verdict) -> Table:
@@ -76,7 +85,7 @@ def family_table(verdict: Verdict) -> Table:
     ]
     gaps = [family.gap for family in others]
     columns = ["Family", "Outcome", "Trials", "Tuned score", "Bend", "Difference", _INTERVAL]
-    tracks = [None, *_tracks(scorer, gaps, gaps)] if gaps else []
+    tracks = [None, *_tracks(scorer, gaps)] if gaps else []
     return without_blanks(Table(columns, rows, 2, tracks))
 
 
@@ -105,14 +114,10 @@ def number(value: float | None, spec: str) -> str:
 
 
 def without_blanks(table: Table) -> Table:
-    """Leave out the columns of numbers that no row has."""
-    kept = [
-        j
-        for j in range(len(table.columns))
-        if j < table.n_labels or any(row[j] for row in table.rows)
-    ]
-    rows = [[row[j] for j in kept] for row in table.rows]
-    return table._replace(columns=[table.columns[j] for j in kept], rows=rows)
+    """Leave out the columns that no row fills."""
+    kept = [j for j in range(len(table.columns)) if any(row[j] for row in table.rows)]
+    columns, rows = [table.columns[j] for j in kept], [[row[j] for j in kept] for row in table.rows]
+    return Table(columns, rows, sum(j < table.n_labels for j in kept), table.tracks)
 
 
 def _outcome(gap: Gap) -> str:
@@ -128,12 +133,8 @@ def _gap_cells(scorer: Scorer, gap: Gap) -> list[str]:
     return [cell.replace("-", "−") for cell in cells]
 
 
-def _tracks(scorer: Scorer, gaps: list[Gap], in_view: list[Gap]) -> list[Track]:
-    ends = [0.0, *(scorer.shown(end) for gap in in_view for end in (gap.low, gap.high))]
-    width = max(ends) - min(ends) or 1.0
-
-    def place(difference: float) -> float:
-        return 0.1 + 0.8 * (difference - min(ends)) / width
-
-    shown = (gap.signed(scorer.sign) for gap in gaps)
-    return [Track(*map(place, (0.0, gap.low, gap.difference, gap.high))) for gap in shown]
+def _tracks(scorer: Scorer, gaps: list[Gap]) -> list[Track]:
+    shown = [gap.signed(scorer.sign) for gap in gaps]
+    places = np.array([[0, gap.low, gap.difference, gap.high] for gap in shown])
+    shares = (places - places.min()) / (np.ptp(places) or 1)
+    return [Track(*row) for row in shares.tolist()]

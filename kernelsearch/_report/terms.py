@@ -57,7 +57,7 @@ _TERMS = {
     "Recall": ("recall", "is the share of a class's rows that the model finds."),
     "Precision": ("its precision", "is the share of the predictions of a class that are right."),
     "A cell": (r"\bcells\b", "is a region of similar rows, which gets a model of its own."),
-    "A point": (r"\d points", "is a percentage point."),
+    "A point": (r"\.\d%", "is a percentage point."),
 }
 _SETTINGS = {
     "svc_l2": "is a support vector classifier whose errors cost their square.",

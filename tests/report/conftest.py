@@ -1,29 +1,23 @@
-import contextlib
-import re
-
 import pytest
 
-
-@pytest.fixture(scope="session")
-def study(cli, tmp_path_factory):
-    """Run a command in a folder of its own, on a table if one is given, and return its study."""
-    from kernelsearch._record.folder import StudyFolder
-
-    def run(*arguments, table=None):
-        folder = tmp_path_factory.mktemp("report")
-        with contextlib.chdir(folder):
-            if table is not None:
-                table.to_csv("table.csv", index=False)
-                arguments = *arguments, "--dataset", "table.csv"
-            result = cli(*arguments, "--no-tracking", "--jobs", 1)
-        # Only the warnings of other libraries are shown with their category.
-        assert not re.search(r"Warning: \w*Warning", result.stderr), result.stderr
-        (header,) = folder.glob("studies/*/study.json")
-        return StudyFolder(header.parent)
-
-    return run
+from tests.report.pages import Report, report_of
+from tests.support import messy_table, waves
 
 
 @pytest.fixture(scope="session")
-def heart(study):
-    return study("optimize", "--dataset", "heart", "--trials", 45, "--folds", 4)
+def birds(tmp_path_factory):
+    """A search of three classes, from a file with gaps, categories and columns of no use."""
+    table = messy_table(150).assign(
+        specimen_id=[f"b{row // 2:03}" for row in range(150)], planet="earth"
+    )
+    path = tmp_path_factory.mktemp("birds") / "birds.csv"
+    table.to_csv(path, index=False)
+    kernels = ["linear", "gaussian", "laplacian"]
+    return Report.of_file(path, target="species", trials=45, folds=3, kernels=kernels)
+
+
+@pytest.fixture(scope="session")
+def wavy():
+    """A regression by an ensemble, with a metric of which less is better."""
+    options = {"metric": "rmse", "kernels": ["gaussian", "laplacian"], "trials": 8, "folds": 3}
+    return report_of(*waves(), task="regression", **options)

@@ -1,175 +1,147 @@
-import base64
-import html
 import re
 from dataclasses import replace
 
 import matplotlib
 import numpy as np
-import pandas as pd
 import pytest
-from sklearn.metrics import confusion_matrix
+from sklearn import metrics
 
-from kernelsearch._record.results import stored_verdict
-from kernelsearch._report.charts import Charts
-from kernelsearch._report.drawing import house_style
-from kernelsearch._report.page import write_report
-from kernelsearch._selection.verdict import judge
-from kernelsearch._selection.wording import headline
+from kernelsearch._report.notebook import verdict_as_html
+from kernelsearch._selection.estimate import Estimate
+from kernelsearch._selection.verdict import Scored, judge
+from kernelsearch._selection.wording import all_sentences
+from tests.report.pages import report_of, text_of, texts_in
+from tests.support import blobs
 
-PARTS = ["verdict", "families", "leaderboard", "gamma", "landscape", "front", "history"]
-PARTS += ["importance", "confusion", "boundaries", "methods"]
-LABELS = ["<script>alert(1)</script>", r'$\frac{a_b$ "&amp;" {{ 7*7 }}', "猫 قطة " + "long" * 60]
-COLUMNS = ["<img src=x onerror=alert(2)>", "価格 $_$ " + "wide" * 60, "</style><b>"]
+SECTIONS = ["verdict", "baselines", "columns", "classes", "model", "families", "gamma", "methods"]
 
 
-def sections(folder):
-    page = folder.report_file.read_text(encoding="utf-8")
-    return dict(re.findall(r'<section id="(\w+)">(.*?)</section>', page, re.DOTALL))
+def truth_and_predictions(report):
+    return report.verdict.task.truth.values, report.verdict.choice.outputs.predictions
 
 
-def text_of(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+def test_the_verdict_comes_first_and_the_workings_last(birds):
+    assert list(birds.sections) == [*SECTIONS, "workings"]
+    assert any("specimen_id" in warning for warning in birds.verdict.warnings)
+    for sentence in (*all_sentences(birds.verdict), *birds.verdict.warnings):
+        assert " ".join(sentence.split()) in birds.text("verdict")
 
 
-def blobs(n_classes, rows_each, n_features):
-    rng = np.random.default_rng(0)
-    y = np.arange(n_classes).repeat(rows_each)
-    X = rng.normal(size=(n_classes, n_features))[y] * 3 + rng.normal(size=(len(y), n_features))
-    return pd.DataFrame(X).add_prefix("x").assign(label=[f"c{code}" for code in y])
+def test_every_column_is_named_as_used_or_as_left_out(birds):
+    rows = birds.rows("columns")
+    assert [row["Column"] for row in rows] == list(birds.verdict.importance)
+    assert {row["Column"]: row["Read as"] for row in rows} == {
+        "length": "number",
+        "mass (g)": "number",
+        "colour": "3 categories",
+        "site": "2 categories",
+    }
+    assert re.search("Left out.*planet: constant", birds.text("columns"))
+    assert re.search("Left out.*specimen_id: ID", birds.text("columns"))
 
 
-def open_in(page, folder):
-    """Open a report, and return the errors, dialogs and requests that it caused."""
-    events, address = [], folder.report_file.as_uri()
-    page.on("console", lambda message: events.append(message.text))
-    page.on("pageerror", events.append)
-    page.on("dialog", lambda dialog: (events.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: events.append(request.url))
-    page.goto(address, wait_until="load")
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    return [event for event in events if event != address and not str(event).startswith("data:")]
+def test_bend_is_explained_before_the_first_table_of_it_is_left():
+    report = report_of(*blobs(45), kernels=["linear"], trials=1, folds=2)
+    assert "bend" not in report.text("verdict").lower()
+    assert "Bend is how far" in report.text("model")
 
 
-def test_a_browser_shows_every_part_without_an_error_or_a_request(heart, page):
-    assert open_in(page, heart) == []
-
-    verdict = stored_verdict(heart)
-    assert [part.get_attribute("id") for part in page.locator("section").all()] == PARTS
-    assert page.locator("h2").first.inner_text() == headline(verdict)
-    assert page.locator("#gamma img").count() == 12
-    assert page.locator("#boundaries img").count() == len({verdict.best, verdict.smoothest})
-    counts = [int(cell or 0) for cell in page.locator(".matrix td:not(.plain)").all_inner_texts()]
-    y = verdict.task.dataset.target.values[verdict.task.rows]
-    assert counts == confusion_matrix(y, verdict.best.outputs).ravel().tolist()
+def test_recall_and_precision_are_scikit_learns(birds):
+    precision, recall, _, counts = metrics.precision_recall_fscore_support(
+        *truth_and_predictions(birds)
+    )
+    shown = [(row["Rows"], row["Recall"], row["Precision"]) for row in birds.rows("classes")]
+    assert shown == [
+        (str(n), f"{r:.1%}", f"{p:.1%}") for n, r, p in zip(counts, recall, precision, strict=True)
+    ]
 
 
-def test_users_text_stays_text(study, page):
-    table = blobs(3, 20, 3).set_axis([*COLUMNS, "label"], axis=1)
-    table["label"] = np.repeat(LABELS, 20)
-    table["<i>same</i>"] = 1
-    folder = study("optimize", "--trials", 3, table=table)
-
-    assert open_in(page, folder) == []
-    assert page.locator("script, img[src=x]").count() == 0
-    assert set(page.locator(".matrix tbody th").all_text_contents()) == set(LABELS)
-    assert set(page.locator(".picture .name").all_text_contents()) == set(LABELS)
-    axes = " ".join(page.locator(".across, .up").all_text_contents())
-    assert sum(column in axes for column in COLUMNS) >= 2
-    assert "<i>same</i>" in page.locator("#methods").inner_text()
+def test_the_confusion_matrix_is_scikit_learns(birds):
+    counts = metrics.confusion_matrix(*truth_and_predictions(birds))
+    shown = [int(text) for text in texts_in(birds.figures["Confusion matrix"]) if text.isdigit()]
+    assert shown == counts[counts > 0].tolist()
 
 
-def test_one_trial_of_one_family_on_one_feature(study):
-    parts = sections(study("optimize", "--trials", 1, "--kernels", "linear", table=blobs(2, 15, 1)))
-    assert not {"gamma", "landscape", "front", "history"} & set(parts)
-    assert "at least 25 trials" in parts["importance"]
-    assert "x0, from" in parts["boundaries"]
-    assert "1 configuration, fixed in advance, with 1 kernel (linear)" in parts["methods"]
-    assert "Parzen" not in parts["methods"]
+def test_a_regression_shows_its_errors_and_its_members(wavy):
+    y, predicted = truth_and_predictions(wavy)
+    mae, rmse, bound, spread = (float(row["Value"].lstrip("±")) for row in wavy.rows("errors"))
+    assert mae == pytest.approx(metrics.mean_absolute_error(y, predicted), rel=5e-3)
+    assert rmse == pytest.approx(metrics.root_mean_squared_error(y, predicted), rel=5e-3)
+    assert np.mean(np.abs(y - predicted) <= bound) == pytest.approx(0.9, abs=0.01)
+    assert spread == pytest.approx(y.std(), rel=5e-3)
+
+    assert {"Predicted against actual values", "Residuals"} <= set(wavy.figures)
+    assert not any("boundaries" in title or "Confusion" in title for title in wavy.figures)
+    assert [row["Settings"] for row in wavy.rows("model")] == [
+        str(member.config) for member in wavy.outcome.model.members
+    ]
+    assert all(float(row["Tuned score"]) > 0 for row in wavy.rows("workings"))
 
 
-def test_a_sweep_has_its_table_and_no_search(study):
-    folder = study("sweep", "--dataset", "zoo", "--kernels", "rbf,linear", "--gamma", "0.01,1")
-    parts, trials = sections(folder), folder.journal.read()
-    assert not {"landscape", "history", "importance"} & set(parts)
-    assert len(trials) == 3
-    for trial in trials:
-        assert f"{trial.cv_score:.1%} ({trial.bend:.2f})" in text_of(parts["sweep"])
+def test_each_baselines_difference_is_to_the_score_shown_for_the_model(birds):
+    nested = replace(birds.verdict, estimate=Estimate(0.1, 0.0, 0.2, "nested_cv"))
+    for report in (birds, birds.again(verdict=nested)):
+        ours, *rivals, trivial = report.rows("baselines")
+        assert len(rivals) == 3 and trivial["Outcome"] == "clearly worse"
+        for row in rivals:
+            difference = float(row["accuracy"][:-1]) - float(ours["accuracy"][:-1])
+            shown = float(row["Difference"].split()[0].replace("−", "-"))
+            assert shown == pytest.approx(difference, abs=0.16)
 
 
-def test_the_page_is_bounded_with_many_classes(study):
-    options = "--trials", 1, "--kernels", "linear", "--folds", 2
-    folder = study("optimize", *options, table=blobs(60, 4, 3))
-    confusion, recall = sections(folder)["confusion"], stored_verdict(folder).recall
-    shown = re.findall(r'<tr><th><span class="name" title="(\w+)"', confusion)
-
-    assert sorted(recall[label] for label in shown) == sorted(recall.values())[:26]
-    assert set(re.findall(r'title="(\w+)"', confusion)) == set(recall)
-    assert sections(folder)["boundaries"].count('class="name"') <= 30
+def test_a_threshold_does_not_borrow_the_best_trials_lead_over_the_trivial_answer():
+    X, y = blobs(120, 4)
+    report = report_of(X, y == 0, kernels=["linear"], trials=1, threshold=0.001)
+    ours, trivial = (float(row["accuracy"][:-1]) for row in report.rows("baselines"))
+    assert ours < trivial < 100 * report.verdict.best.cv_score
+    assert "clearly worse" not in report.text("baselines")
+    assert "probability of that class is at least 0.001" in report.text("model")
 
 
-def test_the_methods_say_what_was_done(study, heart):
-    table = blobs(2, 24, 2).assign(colour=["red", "blue", "green"] * 16, site=[*range(12)] * 4)
-    options = "--groups site --repeats 2 --folds 3 --nested 2 --trials 2 --kernels rbf --gamma 0.5"
-    options += " --metric roc_auc --select smoothest --class-weight balanced --solver sklearn"
-    methods = text_of(sections(study("optimize", *options.split(), table=table))["methods"])
-    for words in (
-        "roc_auc in stratified 3-fold cross-validation, repeated 2 times",
-        "each of 12 groups",
-        "one-hot",
-        "gamma = 0.5;",
-        "least bent",
-        "nested cross-validation with 2 outer folds",
-        "bootstrap of the groups",
-        "weighted inversely",
-        "scikit-learn's SVC",
-    ):
-        assert words in methods
-    assert "Tsamardinos" not in methods
-
-    methods, counts = text_of(sections(heart)["methods"]), stored_verdict(heart).trial_counts
-    assert f"We stopped {counts['pruned']} of them early" in methods
-    assert methods.count("Tsamardinos") == methods.count("Bergstra") == 2
+def test_the_small_gamma_table_has_only_small_gammas(birds):
+    rows = birds.rows("gamma")
+    assert rows
+    for row in rows:
+        small = [
+            trial
+            for trial in birds.verdict.ranked
+            if trial.family == row["Family"] and trial.relative_gamma <= 0.1
+        ]
+        assert float(row["Relative γ"]) <= 0.1
+        assert row["Tuned score"] == f"{max(trial.cv_score for trial in small):.1%}"
+        assert (row["Smooth and useful"] == "yes") == (small[0].bend <= 0.3)
+        assert f"Score and bend against γ: {row['Family']}" in birds.figures
 
 
-@pytest.fixture
-def copy(heart, tmp_path):
-    folder = replace(heart, path=tmp_path)
-    folder.write_header(heart.read_header())
-    return folder
-
-
-def test_pruned_and_failed_trials_are_not_passed_off_as_complete(heart, copy):
-    verdict = stored_verdict(heart)
+def test_pruned_and_failed_trials_are_not_passed_off_as_complete(birds):
+    verdict = birds.verdict
     lucky = replace(verdict.best, number=45, state="pruned", fold_scores=(1.0,), outputs=None)
     failed = replace(lucky, number=46, state="failed", fold_scores=(), error="It <broke>.")
-    verdict = judge(verdict.task, [*verdict.trials, lucky, failed])
-    write_report(copy, verdict, {})
+    trials = [*verdict.trials, replace(lucky, cv_score=np.nan), replace(failed, cv_score=np.nan)]
+    verdict = judge(Scored(verdict.task, trials), verdict.rule)
+    report = birds.again(verdict=verdict, model=None)
 
-    parts = sections(copy)
-    assert "100.0%" not in parts["leaderboard"]
-    assert "trial 46. It <broke>." in text_of(parts["families"])
-    assert "Black crosses" in parts["history"]
-    assert "stopped before its models were fitted" in parts["boundaries"]
-    assert "<img" not in parts["boundaries"]
-
-    charts = Charts(verdict, is_grid=False)
-    with house_style():
-        history, front = (
-            base64.b64decode(uri.partition(",")[2]).decode()
-            for uri in (charts.history(), charts.front())
-        )
-    hollow = r'<use [^>]*style="fill-opacity: 0; stroke: #(?!1c2430)'
-    assert len(re.findall(hollow, history)) == verdict.trial_counts["pruned"]
-    assert not re.findall(hollow, front)
+    assert not {"45", "46"} & {row["Trial"] for row in report.rows("workings")}
+    assert "trial 46. It <broke>." in report.text("workings")
+    assert {"failed", "stopped early"} <= set(texts_in(report.figures["Search history"]))
+    hollow = r'<use [^>]*style="fill-opacity: 0; stroke: #(?!1c2430|77828f)'
+    n_hollow = len(re.findall(hollow, report.figures["Search history"]))
+    assert n_hollow == verdict.trial_counts["pruned"]
+    assert not re.findall(hollow, report.figures["Score against bend"])
 
 
-def test_the_users_matplotlib_settings_neither_matter_nor_change(heart, copy):
-    verdict = judge(heart.read_task(), heart.journal.read()[:3])
-    write_report(copy, verdict, {})
-    plain = copy.report_file.read_bytes()
+def test_the_users_matplotlib_settings_neither_matter_nor_change():
+    plain = report_of(*blobs(45), kernels=["linear"], trials=1, folds=2).again()
     with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
         before = matplotlib.rcParams.copy()
-        write_report(copy, verdict, {})
+        assert plain.again().markup == plain.markup
         assert dict.__eq__(matplotlib.rcParams, before)
-    assert copy.report_file.read_bytes() == plain
+
+
+def test_a_notebook_shows_the_verdict_and_the_families(birds):
+    markup = verdict_as_html(replace(birds.verdict, warnings=("Mind <script> here.",)))
+    assert "<script>" not in markup
+    for words in (*all_sentences(birds.verdict), "Mind <script> here."):
+        assert words in text_of(markup)
+    families = [family.name for family in birds.verdict.families]
+    assert re.findall(r"<tr><td>(\w+)", markup) == families

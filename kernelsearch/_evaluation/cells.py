@@ -24,6 +24,7 @@ _ROWS_FOR_STEPS, _ROWS_PER_CENTRE = 20_000, 200
 _OVERLAP = 0.3
 # Identical rows cannot be divided, so a cell is thinned to this many times the size asked for.
 _MOST_GROWTH = 2
+_FOLDS_PER_CELL = 4
 _BLOCK_CELLS = 2**22
 
 
@@ -100,17 +101,18 @@ def tuning_folds(task: Task, size: int, n_folds: int) -> list[Fold]:
 
 
 def _folds_of_cell(task: Task, division: Division, cell: int) -> list[Fold]:
-    """Return the folds of a cell's rows in which the target varies, latest first."""
+    """Return the folds of a cell's rows whose target varies on both sides, latest first."""
     rows = division.training_rows[cell]
+    dataset = task.dataset.subset(rows)
+    n_groups = len(rows) if dataset.groups is None else dataset.groups.max() + 1
     try:
-        folds = make_folds(task.dataset.subset(rows), 4, seed=task.seed)
+        folds = make_folds(dataset, int(np.clip(n_groups, 2, _FOLDS_PER_CELL)), seed=task.seed)
     except KernelSearchError:  # The cell has too few rows, groups or moments.
         return []
-    values = task.dataset.target.values[rows]
     return [
-        Fold(rows[train], rows[validation])
-        for train, validation in reversed(folds)
-        if len(train) and len(validation) and np.ptp(values[train])
+        Fold(rows[fold.train], rows[fold.validation])
+        for fold in reversed(folds)
+        if all(len(np.unique(dataset.target.values[side])) > 1 for side in fold)
     ]
 
 

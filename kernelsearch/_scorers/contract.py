@@ -66,6 +66,8 @@ class Scorer(ABC):
 
     def score(self, truth: Any, outputs: Outputs) -> float:
         """Return the score, or NaN if these rows cannot have one."""
+        if not truth.total_weight:
+            return np.nan
         once, one_model = np.ones((len(truth), 1)), np.zeros(len(truth), np.intp)
         return self.resampled(truth, [outputs], once, one_model).item()
 

@@ -53,7 +53,9 @@ def draw(task: Task, n_resamples: int) -> Iterator[Counts]:
         draws = rng.integers(n_units, size=size, dtype=np.int32)
         counts = np.array([np.bincount(row, minlength=n_units) for row in draws], np.float32)
         # With very few units, a resample can hold them all and leave nothing to score.
-        yield counts[counts.min(axis=1) == 0].T[task.units]
+        counts = counts[counts.min(axis=1) == 0].T[task.units]
+        # It can also hold none that has any weight.
+        yield counts if task.truth.weights is None else counts[:, task.truth.weights @ counts > 0]
 
 
 def left_out(counts: Counts) -> Counts:

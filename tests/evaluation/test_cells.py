@@ -62,6 +62,24 @@ def test_cells_of_one_class_and_a_rare_class_give_sound_probabilities(metric):
     assert probabilities[:300, 2].max() < 0.2
 
 
+def test_cells_are_tuned_on_folds_that_hold_some_of_a_rare_class():
+    X, y = blobs(600, 40)
+    task = make_task(X, y == 0, metric="roc_auc", **SMALL)
+
+    for fold in tuning_folds(task, 100, 5):
+        assert all((y[side] == 0).any() for side in fold)
+
+
+def test_cells_that_hold_few_groups_can_be_tuned():
+    X, y = rings(600)
+    groups = np.arange(600) // 200
+
+    folds = tuning_folds(make_task(X, y, groups, folds=3, **SMALL), 100, 3)
+
+    assert len(folds) == 3
+    assert all(set(groups[train]).isdisjoint(groups[validation]) for train, validation in folds)
+
+
 def test_a_heap_of_identical_rows_is_thinned_and_keeps_its_rare_label():
     X, y = rings(1200)
     X[200:], y[200:] = 0, 0

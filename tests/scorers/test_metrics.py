@@ -88,6 +88,13 @@ def test_scikit_learns_name_is_understood_and_has_the_same_sign(name):
     assert scorer.sklearn_name.startswith("neg_") == (scorer.sign < 0)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", SCORERS)
+def test_rows_without_any_weight_have_no_score(name):
+    truth, outputs, _ = random_case(name, np.random.default_rng(0), 2)
+    assert np.isnan(SCORERS[name].score(replace(truth, weights=np.zeros(N_ROWS)), outputs))
+
+
 def test_an_auc_compares_only_rows_that_one_model_scored():
     truth = Classes("y", np.arange(8) % 2, ("no", "yes"))
     fold_of = np.arange(8) // 4

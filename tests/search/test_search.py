@@ -161,10 +161,11 @@ def test_a_default_range_grows_when_the_best_trial_presses_on_its_end(trials):
 
 
 def test_a_search_follows_a_rising_score_beyond_the_default_range():
-    # The classes differ along a direction in which the rows hardly vary.
-    rng, y = np.random.default_rng(0), np.arange(80) % 2
-    X = rng.normal(size=(80, 1)) + 0.001 * (rng.normal(size=(80, 2)) + np.c_[4 * y, -4 * y] / 2)
-    plan = make_plan(X, y, kernels="linear", scaling="standard", trials=40)
+    # The target follows a direction in which the rows hardly vary, so any penalty is too much.
+    shared, y = np.random.default_rng(0).normal(size=(2, 80))
+    X = np.c_[shared, shared + 0.001 * y]
+    settings = {"task": "regression", "preset": "classic", "learners": "ridge", "prune": False}
+    plan = make_plan(X, y, kernels="linear", scaling="standard", trials=60, **settings)
 
     best = rank(run_trials(plan))[0]
 

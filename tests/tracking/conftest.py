@@ -116,7 +116,8 @@ class Store:
         """Assert that there is one parent and one whole child a trial, and return them."""
         (parent,), children = self.runs(folder)
         assert parent.info.status == status
-        for trial, child in zip(folder.journal().read(), children, strict=True):
+        trials = sorted(folder.journal().read(), key=lambda trial: trial.number)
+        for trial, child in zip(trials, children, strict=True):
             assert child.data.tags["kernelsearch.trial"] == str(trial.number)
             assert child.data.tags["mlflow.parentRunId"] == parent.info.run_id
             assert child.info.status == ("FAILED" if trial.state == "failed" else "FINISHED")

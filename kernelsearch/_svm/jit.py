@@ -1,16 +1,25 @@
-"""How this package compiles its loops, and lays out arrays for them."""
+"""How this package compiles its loops, and lays out arrays for them.
+
+It uses private names of numba, which is why that dependency has an upper pin.
+"""
 
 import ctypes
 import math
 import sys
 import zlib
 from collections.abc import Callable
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import compile_extra
+from numba.core.registry import cpu_target
+from numba.core.targetconfig import ConfigStack
+from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
 
 from kernelsearch._svm.lanes import SINGLE_LANES
@@ -25,6 +34,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "nsz"},
     "no_cfunc_wrapper": True,
     "no_rewrites": True,
+    "nogil": True,
 }
 
 
@@ -33,13 +43,12 @@ def compiled(function: Callable[..., Any]) -> Any:
 
     It takes arrays, and turns them into ``views`` before anything else.
     """
-    options: dict[str, Any] = _OPTIONS | {"nogil": True}
     # numba names a cache after the function, and would not see changes in the files that it calls.
     function.__qualname__ += f"_{_SOURCES:08x}"
     try:
-        return numba.njit(function, cache=True, **options)
+        return numba.njit(function, cache=True, **_OPTIONS)
     except RuntimeError:  # Neither the installation nor the user's cache is writable.
-        return numba.njit(function, **options)
+        return numba.njit(function, **_OPTIONS)
 
 
 def is_compiled() -> bool:
@@ -54,22 +63,55 @@ def is_compiled() -> bool:
     return folder is not None and any(Path(folder).glob(pattern))
 
 
-def helper(function: Callable[..., Any]) -> Any:
-    """Compile a function that only compiled code calls."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
-    return numba.njit(function, **options)
+def helper(function: Callable[..., Any], *, is_inlined: bool = False) -> Any:
+    """Let compiled code call ``function``, with positional arguments.
+
+    ``numba.njit`` would optimise each helper together with all that it calls, and make machine code
+    that nothing runs. Here that happens once, for the entry point, in half the time.
+    """
+
+    @cache
+    def translate(argument_types: tuple[Any, ...]) -> Any:
+        flags = ConfigStack().top().copy()  # The options of the entry point.
+        flags.no_compile = flags.no_cpython_wrapper = True
+        flags.forceinline = is_inlined
+        typing, target = cpu_target.typing_context, cpu_target.target_context
+        library = _OnlyForLinking(target.codegen(), function.__name__)
+        return compile_extra(typing, target, function, argument_types, None, flags, {}, library)
+
+    @wraps(function)
+    def result_type(*argument_types: Any) -> Any:
+        return translate(tuple(map(types.unliteral, argument_types))).signature
+
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        translated = translate(signature.args)
+        context.add_linking_libs([translated.library])
+        return context.call_internal(builder, translated.fndesc, signature, arguments)
+
+    type_callable(function)(lambda _: result_type)
+    lower_builtin(function, types.VarArg(types.Any))(call)
+    return function
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """Paste a function into its callers before they are compiled.
-
-    A helper compiles everything below it once more, while a long pasted function is slow to type.
-    So this suits short functions, and links in a chain of calls.
-    """
-    return numba.njit(function, inline="always")
+    """A helper that LLVM always pastes into its callers, so that its lanes stay in registers."""
+    return helper(function, is_inlined=True)
 
 
-@register_jitable(no_cfunc_wrapper=True)
+class _OnlyForLinking(JITCodeLibrary):
+    """Holds LLVM's intermediate code as it is. The methods that it replaces are private."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._final_module.data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+@helper
 def padded(length: int) -> int:
     return (length + SINGLE_LANES - 1) & -SINGLE_LANES
 

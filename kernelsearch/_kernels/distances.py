@@ -51,9 +51,10 @@ def pairwise(base: Base, X: Rows, Z: Rows) -> Array:
         sums = sparse.distances(term, X, Z)
         return np.sqrt(sums) if base == "euclidean" else sums
 
-    from scipy.spatial.distance import cdist
+    from scipy.spatial.distance import cdist, pdist, squareform
 
-    return cdist(X, Z, "cityblock" if base == "manhattan" else base)
+    metric = "cityblock" if base == "manhattan" else base
+    return squareform(pdist(X, metric)) if X is Z else cdist(X, Z, metric)
 
 
 def on_diagonal(base: Base, X: Rows) -> Array:

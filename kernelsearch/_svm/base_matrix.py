@@ -20,13 +20,21 @@ from kernelsearch._kernels.distances import COMPILED_BASES, Base, Rows, pairwise
 from kernelsearch._kernels.family import Kernel, KernelFamily
 from kernelsearch._svm.formula import assemble
 from kernelsearch._svm.jit import aligned_empty, padded
-from kernelsearch._svm.kernel_values import WIDE, as_panels, fill_half, fill_values, with_norms
+from kernelsearch._svm.kernel_values import (
+    POINTS_AT_A_TIME,
+    WIDE,
+    as_panels,
+    fill_half,
+    fill_values,
+    with_norms,
+)
 from kernelsearch._svm.lanes import DOUBLE_LANES, SINGLE_LANES
 from kernelsearch._svm.limits import Limits
 
 # Rows that are predicted, or sent through NumPy, at a time.
 BLOCK = 512
 NO_COLUMNS = np.empty(0, np.intp)
+_CACHED_VALUES = 2**16
 
 
 def is_external(base: Base, X: Rows) -> bool:
@@ -113,7 +121,11 @@ def base_panels(base: Base, X: Rows, Z: Rows) -> NDArray[np.float64]:
     panels = as_panels(with_norms(X, np.float64), DOUBLE_LANES)
     values = np.empty((len(Z), len(panels) * DOUBLE_LANES))
     formula = assemble(Kernel(identity_family("base", base)))
-    fill_values(formula, with_norms(Z, np.float64), NO_COLUMNS, panels, 0, False, values)
+    # Every panel reads the same points, so they come in parts that stay in the processor's cache.
+    size = max(_CACHED_VALUES // Z.shape[1], POINTS_AT_A_TIME)
+    for start in range(0, len(Z), size):
+        points, out = with_norms(Z[start : start + size], np.float64), values[start : start + size]
+        fill_values(formula, points, NO_COLUMNS, panels, 0, False, out)
     return as_panels(values.T, DOUBLE_LANES)
 
 
@@ -122,8 +134,8 @@ def fill_from_singles(
 ) -> None:
     """Write the base values between dense ``points``, which end with their norms."""
     code = COMPILED_BASES.index(stored_base(base))
-    tile = aligned_empty((SINGLE_LANES**2,), np.float32)
-    fill_half(code, points, as_panels(points, SINGLE_LANES), limits.cancelled, tile, matrix)
+    tiles = aligned_empty((2, SINGLE_LANES**2), np.float32)
+    fill_half(code, points, as_panels(points, SINGLE_LANES), limits.cancelled, tiles, matrix)
     limits.check_cancelled()
 
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from kernelsearch._svm.jit import helper, padded
 from kernelsearch._svm.row_cache import RowCache, clear
 
-# Added to a row's merit to rule it out, so that the passes need no branches.
+# Added to a row's slope to rule it out, so that the passes need no branches.
 _EXCLUDED = -np.inf
 
 
@@ -78,7 +78,7 @@ def survey(dual: Dual, n: int) -> tuple[float, float, float]:
         n_free += above == below
     if n_free:
         return top, bottom, total / n_free
-    # A class without any weight leaves one side open, and loses.
+    # If a class has no weight, no row can rise or none can fall. The other class then always wins.
     if top == -np.inf:
         return top, bottom, bottom if bottom < np.inf else 0.0
     return top, bottom, (top + bottom) / 2 if bottom < np.inf else top
@@ -92,7 +92,7 @@ def shrink(dual: Dual, active: Active, n: int, top: float, bottom: float, centre
         above, below = _slopes(dual, t)
         active.members[size] = t
         size += (above >= bottom) | (below <= top)
-    if 2 * size > n:  # Too few would go to pay for gathering the kernel rows.
+    if 2 * size > n:  # Gathering shorter kernel rows pays only if most rows drop out.
         size = n
         for t in range(n):
             active.members[t] = t

@@ -4,6 +4,7 @@ At large ``C``, and with kernels of low rank, SMO zigzags down a narrow valley. 
 ``beta`` over a few dozen steps points along it, and the change in the gradient gives the
 curvature, so an exact line search needs no kernel values. Measuring each change from before the
 previous long step keeps the directions nearly conjugate (the method of parallel tangents).
+Beside these steps, over-relaxing the short ones saves next to nothing.
 """
 
 from typing import Any, NamedTuple
@@ -47,7 +48,7 @@ def extrapolate(anchor: Anchor, dual: Dual, active: Active, size: int) -> None:
 
     slope, curvature, room = 0.0, 0.0, _MOST_MAGNIFICATION / anchor.magnification[0]
     for index in range(n_moved):
-        t = anchor.moved[index]
+        t = np.intp(anchor.moved[index])
         beta, gradient = active.beta[t], active.gradient[t]
         change = beta - anchor.beta[t]
         anchor.stops[index] = stop_ahead(dual, active, t, change)
@@ -62,7 +63,7 @@ def extrapolate(anchor: Anchor, dual: Dual, active: Active, size: int) -> None:
         store(active.gradient, start, gradients + (gradients - load(anchor.gradient, start)) * step)
         store(anchor.gradient, start, gradients)
     for index in range(n_moved):
-        t, stop = anchor.moved[index], anchor.stops[index]
+        t, stop = np.intp(anchor.moved[index]), anchor.stops[index]
         beta = active.beta[t]
         change, anchor.beta[t] = beta - anchor.beta[t], beta
         set_beta(dual, active, t, stop if step >= (stop - beta) / change else beta + step * change)

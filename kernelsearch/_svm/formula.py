@@ -33,13 +33,14 @@ _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _POWER, _MAXIMUM, _MINIMUM = range(
     len(UNARY), len(_OPERATIONS)
 )
 _LN2 = math.log(2)
-# For exp: a lower limit that keeps later products clear of slow denormal numbers, an upper limit
-# that gives infinity, and a number whose addition rounds to a whole number and leaves it in the
-# lowest bits with an exponent's bias.
+# The (lowest, highest, rounder) of exp. The lowest input keeps later products clear of slow
+# denormal numbers, and the highest gives infinity. Adding the rounder rounds a number to a whole
+# one, which then stands in the sum's lowest bits with the bias of an exponent.
 _EXP_SINGLE = (-60.0, 89.0, 1.5 * 2**23 + 127)
 _EXP_DOUBLE = (-300.0, 710.0, 1.5 * 2**52 + 1023)
 _VECTORISED = {"exp", "multiply", "add", "divide"}
 _LARGEST_CONSTANT = 1e9
+_NO_SINGLES, _NO_DOUBLES = np.empty((0, CHUNK), np.float32), np.empty((0, CHUNK), np.float64)
 
 
 class Formula(NamedTuple):
@@ -68,11 +69,11 @@ def assemble(kernel: Kernel, *, allow_single: bool = False) -> Formula:
         step.operation in _VECTORISED if step.operands else abs(step.value) < _LARGEST_CONSTANT
         for step in steps
     )
-    singles = aligned_empty((len(steps) if is_single else 0, CHUNK), np.float32)
-    doubles = aligned_empty((0 if is_single else len(steps), CHUNK), np.float64)
-    (singles if is_single else doubles).T[:] = [step.value for step in steps]
+    registers = aligned_empty((len(steps), CHUNK), np.float32 if is_single else np.float64)
+    registers[:] = [[step.value] for step in steps]
+    singles, doubles = (registers, _NO_DOUBLES) if is_single else (_NO_SINGLES, registers)
     code = np.array(lines, dtype=np.intp).reshape(-1, 4)
-    # Any other base comes from a matrix, and needs no more doing to it than a dot product does.
+    # Any other base comes from a matrix, whose values are used as they are, like dot products.
     base = kernel.family.base if kernel.family.base in COMPILED_BASES else "dot"
     return Formula(COMPILED_BASES.index(base), code, singles, doubles)
 

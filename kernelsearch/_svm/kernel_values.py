@@ -18,6 +18,7 @@ from kernelsearch._svm.lanes import (
     SINGLE_LANES,
     absolute,
     any_negative,
+    interleave,
     lane_count,
     load,
     smaller,
@@ -34,6 +35,7 @@ _DOT, _EUCLIDEAN, _MANHATTAN = map(COMPILED_BASES.index, ("dot", "euclidean", "m
 WIDE = 64
 # The points whose values against one panel fill a register of a formula.
 POINTS_AT_A_TIME = CHUNK // DOUBLE_LANES
+_BITS_OF_A_LANE = SINGLE_LANES.bit_length() - 1
 
 
 def with_norms(X: NDArray[np.float64], dtype: type, centre: Any = 0.0) -> NDArray[Any]:
@@ -49,9 +51,11 @@ def with_norms(X: NDArray[np.float64], dtype: type, centre: Any = 0.0) -> NDArra
 def as_panels(X: NDArray[Any], n_lanes: int) -> NDArray[Any]:
     """Return ``X`` in the shape (panels, features, lanes), padded with copies of its last row."""
     n_panels = -(-len(X) // n_lanes)
-    rows = X.take(np.arange(n_panels * n_lanes), axis=0, mode="clip")
     panels = aligned_empty((n_panels, X.shape[1], n_lanes), X.dtype.type)
-    panels[:] = rows.reshape(n_panels, n_lanes, -1).transpose(0, 2, 1)
+    by_row, (n_full, n_left) = panels.transpose(0, 2, 1), divmod(len(X), n_lanes)
+    by_row[:n_full] = X[: n_full * n_lanes].reshape(n_full, n_lanes, X.shape[1])
+    if n_left:
+        by_row[-1, :n_left], by_row[-1, n_left:] = X[-n_left:], X[-1]
     return panels
 
 
@@ -81,7 +85,8 @@ def fill_row(base: int, point: NDArray[Any], panels: NDArray[Any], out: NDArray[
     """Fill ``out`` with the stored base between ``point`` and the panels' rows."""
     n_features, n_lanes = len(point) - 1, lane_count(out)
     for index in range(len(out) // n_lanes):
-        # Each base has its own loop, because LLVM would leave a test inside a shared one.
+        # Each base has its own loop, because LLVM would leave a test inside a shared one, and
+        # then could not fuse the multiplication and the addition.
         panel, total = panels[index], zeros(out)
         if base == _MANHATTAN:
             for f in range(n_features):
@@ -186,23 +191,41 @@ def fill_half(
     X: NDArray[np.float32],
     panels: NDArray[np.float32],
     cancelled: NDArray[np.bool_],
-    tile: NDArray[np.float32],
+    tiles: NDArray[np.float32],
     matrix: NDArray[np.float32],
 ) -> None:
     """Fill ``matrix``, which is padded to whole panels, computing one half and mirroring it.
 
-    ``tile`` is scratch space for the values between two panels.
+    ``tiles`` is scratch space for twice the values between two panels.
     """
-    X, panels, cancelled, tile, matrix = views((X, panels, cancelled, tile, matrix))
+    X, panels, cancelled, tiles, matrix = views((X, panels, cancelled, tiles, matrix))
+    tile, spare = tiles[0], tiles[1]
     for top in range(0, len(X), SINGLE_LANES):
         if cancelled[0]:
             return
         for left in range(0, top + 1, SINGLE_LANES):
             _fill_tile(base, X[top : top + SINGLE_LANES], panels[left // SINGLE_LANES], tile)
-            for row in range(SINGLE_LANES):
-                store(matrix[top + row], left, load(tile, row * SINGLE_LANES))
+            _place(tile, matrix[top:], left)
             if left < top:
-                for row in range(SINGLE_LANES):
-                    mirrored = matrix[left + row]
-                    for column in range(SINGLE_LANES):
-                        mirrored[top + column] = tile[column * SINGLE_LANES + row]
+                _place(_transposed(tile, spare), matrix[left:], top)
+
+
+@helper
+def _place(tile: NDArray[np.float32], rows: NDArray[np.float32], column: int) -> None:
+    for row in range(SINGLE_LANES):
+        store(rows[row], column, load(tile, row * SINGLE_LANES))
+
+
+@helper
+def _transposed(tile: NDArray[np.float32], spare: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Return the transpose of ``tile``, in one of the two arrays, and spoil the other.
+
+    Interleaving the two halves rotates the bits of each value's position by one. That is repeated
+    until the bits of its row and of its column have changed places.
+    """
+    half = SINGLE_LANES * SINGLE_LANES // 2
+    for _ in range(_BITS_OF_A_LANE):
+        for t in range(0, half, SINGLE_LANES):
+            store(spare, 2 * t, interleave(load(tile, t), load(tile, half + t)))
+        tile, spare = spare, tile
+    return tile

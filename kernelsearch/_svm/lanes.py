@@ -16,7 +16,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from kernelsearch._svm.views import address_of
 
-# Four AVX2 registers, or two of AVX-512: enough independent work to fill the pipelines.
+# Four AVX2 registers, or two of AVX-512: enough independent work to fill the pipelines. With more,
+# the running sums would overflow the sixteen registers of AVX2.
 _BYTES = 128
 SINGLE_LANES, DOUBLE_LANES = _BYTES // 4, _BYTES // 8
 _FLAGS = ("contract", "nsz")
@@ -188,6 +189,16 @@ def _where_negative(_: Any, lanes: Any, then: Any, otherwise: Any) -> Any:
     return lanes(lanes, lanes, lanes), build
 
 
+def _interleave(_: Any, first: Any, second: Any) -> Any:
+    """Return twice as many lanes, taken from ``first`` and ``second`` in turn."""
+    order = [lane + side * first.count for lane in range(first.count) for side in (0, 1)]
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.shuffle_vector(*arguments, ir.VectorType(ir.IntType(32), len(order))(order))
+
+    return Lanes(first.dtype, len(order))(first, second), build
+
+
 def _shift_to_exponent(builder: Any, x: Any) -> Any:
     integers, n_mantissa_bits = integers_like(x), 52 if x.type.count == DOUBLE_LANES else 23
     bits = builder.shl(builder.bitcast(x, integers), integers(n_mantissa_bits))
@@ -206,6 +217,7 @@ load_for: Any = intrinsic(_load_for)
 store: Any = intrinsic(_store)
 any_negative: Any = intrinsic(_any_negative)
 where_negative: Any = intrinsic(_where_negative)
+interleave: Any = intrinsic(_interleave)
 absolute = _unary(lambda builder, x: call_llvm(builder, "fabs", x.type, x))
 sqrt = _unary(lambda builder, x: call_llvm(builder, "sqrt", x.type, x))
 # The lowest bits of each float become its exponent.

@@ -102,7 +102,7 @@ class Machine:
         else:
             formula = assemble(kernel)
             for part in parts:
-                yield self._expansion.decisions(formula, self._panels(part), part.shape[0])
+                yield self.expansion.decisions(formula, self._panels(part), part.shape[0])
 
     def _panels(self, X: Rows) -> NDArray[np.float64]:
         if is_external(self.kernel.family.base, self.support_vectors):
@@ -110,7 +110,7 @@ class Machine:
         return as_panels(with_norms(X, np.float64), DOUBLE_LANES)
 
     @cached_property
-    def _expansion(self) -> Expansion:
+    def expansion(self) -> Expansion:
         points, terms = self.support_vectors, terms_of(self.coefficients, self.n_support)
         if is_external(self.kernel.family.base, points):
             return Expansion(NO_POINTS, np.arange(points.shape[0]), terms, self.intercepts)

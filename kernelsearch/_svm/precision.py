@@ -14,7 +14,8 @@ from kernelsearch._svm.kernel_values import with_norms
 # Rounding moves a row by 2**-24 of its distance from the origin. A length this many times shorter
 # than that distance still keeps four digits.
 _MOST_REACH = 2.0**11
-# A dot product has the square of that loss, and C magnifies it. This limit is for most rows.
+# A dot product's error grows with the square of that ratio, and C magnifies it. So the median row
+# has a tighter limit.
 _MOST_USUAL_REACH = 2.0**4
 # The lengths whose squares single precision holds, with room to spare.
 _SHORTEST, _LONGEST = 1e-12, 1e15
@@ -46,6 +47,7 @@ class Points:
             return False
         if base == "dot":
             return self._usual_reach <= _MOST_USUAL_REACH * spacing
+        # The kernel is too narrow if it does half of its falling within the shortest safe length.
         lengths = np.array([0, reach / _MOST_REACH, reach])
         at_zero, near, far = kernel.profile(lengths**2 if base == "sqeuclidean" else lengths)
         return bool(abs(near - at_zero) <= abs(far - at_zero) / 2)

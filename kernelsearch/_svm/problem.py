@@ -22,6 +22,7 @@ from kernelsearch._svm.base_matrix import (
 )
 from kernelsearch._svm.expansion import NO_POINTS, Expansion, terms_of
 from kernelsearch._svm.formula import assemble
+from kernelsearch._svm.kernel_values import as_panels, with_norms
 from kernelsearch._svm.lanes import DOUBLE_LANES
 from kernelsearch._svm.limits import (
     DEFAULT_CACHE_BYTES,
@@ -72,7 +73,7 @@ class TrainingSet:
         """``y`` holds every class from 0 to its maximum."""
         order = np.argsort(y, kind="stable")
         weights = None if weights is None else np.asarray(weights, np.float64)[order]
-        return cls(_as_rows(X[order]), y[order], order, weights)
+        return cls(_as_rows(_take(X, order)), y[order], order, weights)
 
     @classmethod
     def of_values(
@@ -122,6 +123,11 @@ class Queries:
     X: Rows
     matrices: KeptMatrices = field(default_factory=KeptMatrices, init=False, repr=False)
 
+    @cached_property
+    def panels(self) -> NDArray[np.float64]:
+        """The rows, which have to be dense, as the compiled code reads them."""
+        return as_panels(with_norms(self.X, np.float64), DOUBLE_LANES)
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -156,8 +162,7 @@ class Fit:
     @cached_property
     def machine(self) -> Machine:
         """The machine on its own, with a copy of the support vectors."""
-        X = self.train.X
-        vectors = X[self.support] if issparse(X) else X.take(self.support, axis=0)
+        vectors = _take(self.train.X, self.support)
         return Machine(self.kernel, vectors, self.n_support, self.coefficients, self.intercepts)
 
     def decision_blocks(self, queries: Queries, limits: Limits) -> Iterator[NDArray[np.float64]]:
@@ -166,33 +171,40 @@ class Fit:
             raise ValueError("the queries belong to another training set")
         base, X, Z = self.kernel.family.base, queries.X, self.train.X
         check_width(X, Z)
-        needs_matrix = is_external(base, Z)
-        # A dense linear machine predicts from its normals, which round in another way.
-        can_use_matrix = (
-            self.kernel.program is not None
-            and issparse(X) == issparse(Z)
-            and (needs_matrix or not is_linear(self.kernel))
-        )
-        kept = None
-        if can_use_matrix and self.train.matrices.has(base):
-            kept = queries.matrices.panels(base, X, Z, limits)
-        if kept is None and not (can_use_matrix and needs_matrix):
+        if self.kernel.program is None or issparse(X) != issparse(Z):
             yield from self.machine.decision_blocks(X)
             return
-        formula = assemble(self.kernel)
+        formula, kept = assemble(self.kernel), self._kept_panels(queries, limits)
         for start in range(0, X.shape[0], BLOCK):
             end = min(start + BLOCK, X.shape[0])
-            if kept is None:
+            block = slice(start // DOUBLE_LANES, (start + BLOCK) // DOUBLE_LANES)
+            if kept is not None:
+                expansion, panels = self._expansion, kept[block]
+            elif is_external(base, Z):
                 # Against all rows, as if it were kept: a function's rounding may depend on them.
-                panels = base_panels(base, X[start:end], Z)
+                expansion, panels = self._expansion, base_panels(base, X[start:end], Z)
             else:
-                panels = kept[start // DOUBLE_LANES : (start + BLOCK) // DOUBLE_LANES]
-            yield self._expansion.decisions(formula, panels, end - start)
+                expansion, panels = self.machine.expansion, queries.panels[block]
+            yield expansion.decisions(formula, panels, end - start)
+
+    def _kept_panels(self, queries: Queries, limits: Limits) -> NDArray[np.float64] | None:
+        """Return the queries' base values, if the training rows keep theirs and there is room."""
+        base, Z = self.kernel.family.base, self.train.X
+        # A dense linear machine predicts from its normals, which round in another way.
+        has_normals = is_linear(self.kernel) and not is_external(base, Z)
+        if has_normals or not self.train.matrices.has(base):
+            return None
+        return queries.matrices.panels(base, queries.X, Z, limits)
 
     @cached_property
     def _expansion(self) -> Expansion:
         terms = terms_of(self.coefficients, self.n_support)
         return Expansion(NO_POINTS, self.support, terms, self.intercepts)
+
+
+def _take(X: Rows, rows: NDArray[np.intp]) -> Rows:
+    """``take`` copies whole rows, which is faster than indexing."""
+    return X[rows] if issparse(X) else X.take(rows, axis=0)
 
 
 def _as_rows(X: Rows) -> Rows:

@@ -1,7 +1,8 @@
 """Finds the position of the highest merit in one vectorised pass, to within a percent or better.
 
-Positive floats order like the integers with the same bits. So each merit gets its position
-written into its lowest bits, those of ``mask``, and one maximum carries both.
+A row's merit is any number that grows with what a step on it would gain. Positive floats order
+like the integers with the same bits. So each merit gets its position written into its lowest bits,
+those of ``mask``, and one maximum carries both.
 """
 
 from typing import Any
@@ -12,7 +13,7 @@ from numba.extending import intrinsic
 
 from kernelsearch._svm.lanes import Lanes, call_llvm, integers_like, repeat
 
-# Less half of a float's bits, these give its inverse root to within 3.5%.
+# Read as an integer, halved and subtracted from this, a float becomes its inverse root within 3.5%.
 _INVERSE_ROOT = {32: 0x5F3759DF, 64: 0x5FE6EB50C7B537A9}
 
 

@@ -1,4 +1,7 @@
-"""The reference solver: scikit-learn's ``SVC`` and ``SVR`` on our kernels."""
+"""The reference solver: scikit-learn's ``SVC`` and ``SVR`` on our kernels.
+
+It shares no distances between fits, because LIBSVM's scalar inner loop takes most of its time.
+"""
 
 from typing import Any
 

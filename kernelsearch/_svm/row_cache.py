@@ -108,13 +108,13 @@ def load_pair(rows: KernelRows, n_first: int, n_members: int) -> None:
 
 @helper
 def load_row(rows: KernelRows, row: int, keep: int) -> None:
-    """Cache the kernel between ``row`` and each row of the pair."""
+    """Cache the kernel between ``row`` and each row of the pair, without evicting ``keep``."""
     claim(rows.cache, row, keep)
     out, own, member = stored(rows.cache, row), rows.own, rows.members[row]
     n_first, n_members = rows.sizes[0], rows.sizes[1]
     own_part = out[:n_first] if row < n_first else out[n_first:n_members]
     start, end, kept_at = 0, len(out), own.start_of[member]
-    if kept_at >= 0:
+    if kept_at >= 0:  # Only the panels that hold some of the other class are left to compute.
         copy(own.values[kept_at:], own_part)
         if row < n_first:
             start = n_first - n_first % SINGLE_LANES

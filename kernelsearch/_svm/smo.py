@@ -60,7 +60,8 @@ def solve_pair(
         is_first = n_steps == 0
         length = (_FIRST_ROUND if is_first else _LATER_ROUNDS) * n + _EXTRA_STEPS
         budget = smaller(length, max_steps - n_steps)
-        # Most problems are solved before extrapolating would repay its cost.
+        # Most fits end in the first round, and their time goes to kernel rows, not to steps. So
+        # extrapolating there would not repay its cost.
         interval = budget if is_first else _STEPS_BETWEEN_EXTRAPOLATIONS
         n_steps += _take_steps(
             rows, dual, active, anchor, n, size, 0.9 * tol, budget, interval, cancelled
@@ -113,7 +114,8 @@ def _take_steps(
         # Bounds are assigned, because rounding could leave a sum just short of one.
         set_beta(dual, active, i, upper if step == room_i else active.beta[i] + step)
         set_beta(dual, active, j, lower if step == room_j else active.beta[j] - step)
-        # Merits have to be positive. Row j has just fallen, so it can rise, and is above this.
+        # Ranking needs a positive best merit, so slopes are measured from a floor just under that
+        # of row j, which has fallen and so can rise again.
         floor = gradient[j] - step * (K_i[j] - K_j[j]) + active.rise_bonus[j] - tol / 4
         i = _update_and_pick_i(active, K_i, K_j, step, floor, index_mask)
         if step_count == due:

@@ -129,16 +129,21 @@ SCALINGS: dict[str, Scaling] = {
 
 def _fit_encoding(X: Array, categorical: tuple[int, ...]) -> Encode:
     numeric = np.setdiff1d(np.arange(X.shape[1]), categorical).astype(np.intp)
-    values = X[:, numeric]
-    gaps = np.isnan(values)
-    values[:, gaps.all(axis=0)] = 0.0
     seen = [(j, code) for j in categorical for code in np.unique(X[:, j])]
     return Encode(
         numeric=numeric,
-        fill=np.nanmedian(values, axis=0) if gaps.any() else np.median(values, axis=0),
+        fill=_medians(X[:, numeric]),
         indicator_columns=np.array([j for j, _ in seen], dtype=np.intp),
         indicator_codes=np.array([code for _, code in seen], dtype=np.float64),
     )
+
+
+def _medians(values: Array) -> Array:
+    """Return each column's median, or 0 if it has only gaps. ``np.nanmedian`` is far slower."""
+    ordered = np.sort(values.T, axis=1)  # Gaps come last.
+    n_known, each = np.count_nonzero(~np.isnan(ordered), axis=1), np.arange(len(ordered))
+    middle = (ordered[each, (n_known - 1) // 2] + ordered[each, n_known // 2]) / 2
+    return np.where(n_known > 0, middle, 0.0)
 
 
 def _affine(center: Array, spread: Array, n_indicators: int) -> Affine:

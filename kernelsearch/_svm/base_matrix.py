@@ -34,7 +34,8 @@ from kernelsearch._svm.limits import Limits
 # Rows that are predicted, or sent through NumPy, at a time.
 BLOCK = 512
 NO_COLUMNS = np.empty(0, np.intp)
-_CACHED_VALUES = 2**16
+# The values that stay in a processor's second cache.
+CACHED_VALUES = 2**16
 
 
 def is_external(base: Base, X: Rows) -> bool:
@@ -122,7 +123,7 @@ def base_panels(base: Base, X: Rows, Z: Rows) -> NDArray[np.float64]:
     values = np.empty((len(Z), len(panels) * DOUBLE_LANES))
     formula = assemble(Kernel(identity_family("base", base)))
     # Every panel reads the same points, so they come in parts that stay in the processor's cache.
-    size = max(_CACHED_VALUES // Z.shape[1], POINTS_AT_A_TIME)
+    size = max(CACHED_VALUES // Z.shape[1], POINTS_AT_A_TIME)
     for start in range(0, len(Z), size):
         points, out = with_norms(Z[start : start + size], np.float64), values[start : start + size]
         fill_values(formula, points, NO_COLUMNS, panels, 0, False, out)

@@ -27,7 +27,7 @@ class Anchor(NamedTuple):
     beta: NDArray[np.float64]
     gradient: NDArray[Any]
     magnification: NDArray[np.float64]
-    moved: NDArray[np.uint32]
+    moved: NDArray[np.intp]
     stops: NDArray[np.float64]
 
 
@@ -48,7 +48,7 @@ def extrapolate(anchor: Anchor, dual: Dual, active: Active, size: int) -> None:
 
     slope, curvature, room = 0.0, 0.0, _MOST_MAGNIFICATION / anchor.magnification[0]
     for index in range(n_moved):
-        t = np.intp(anchor.moved[index])
+        t = anchor.moved[index]
         beta, gradient = active.beta[t], active.gradient[t]
         change = beta - anchor.beta[t]
         anchor.stops[index] = stop_ahead(dual, active, t, change)
@@ -63,7 +63,7 @@ def extrapolate(anchor: Anchor, dual: Dual, active: Active, size: int) -> None:
         store(active.gradient, start, gradients + (gradients - load(anchor.gradient, start)) * step)
         store(anchor.gradient, start, gradients)
     for index in range(n_moved):
-        t, stop = np.intp(anchor.moved[index]), anchor.stops[index]
+        t, stop = anchor.moved[index], anchor.stops[index]
         beta = active.beta[t]
         change, anchor.beta[t] = beta - anchor.beta[t], beta
         set_beta(dual, active, t, stop if step >= (stop - beta) / change else beta + step * change)

@@ -131,7 +131,7 @@ def _work_space(
         beta=next(doubles),
         gradient=next(floats),
         magnification=np.empty(1),
-        moved=np.empty(width, np.uint32),
+        moved=np.empty(width, np.intp),
         stops=next(doubles),
     )
     return dual, active, anchor

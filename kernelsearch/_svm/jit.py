@@ -85,7 +85,7 @@ def helper(function: Callable[..., Any], *, is_inlined: bool = False) -> Any:
 
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         translated = translate(signature.args)
-        context.add_linking_libs([translated.library])
+        context.add_linking_libs(translated.library.with_callees())
         return context.call_internal(builder, translated.fndesc, signature, arguments)
 
     type_callable(function)(lambda _: result_type)
@@ -99,16 +99,18 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 
 class _OnlyForLinking(JITCodeLibrary):
-    """Holds LLVM's intermediate code as it is. The methods that it replaces are private."""
+    """Holds LLVM's intermediate code as it is, for an entry point to link and optimise."""
 
-    def _optimize_functions(self, ll_module: Any) -> None:
+    def add_llvm_module(self, ll_module: Any) -> None:
         ll_module.data_layout = self._final_module.data_layout
+        self._final_module.link_in(ll_module)
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+    def with_callees(self) -> list[Any]:
+        """Callers come first, because the linker takes only what is already called for."""
+        return [self, *self._linking_libraries]
 
 
 @helper

@@ -11,6 +11,7 @@ from kernelsearch._kernels.builtin import identity_family
 from kernelsearch._kernels.distances import on_diagonal, pairwise
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._svm.base_matrix import (
+    CACHED_VALUES,
     fill_from_singles,
     fill_in_blocks,
     is_external,
@@ -112,6 +113,8 @@ class Source:
             who = f"The kernel {name!r}" + (" on sparse rows" if issparse(X) else "")
             limits.require(n_bytes, who, "train on fewer rows")
             return True
+        if self.width * X.shape[1] <= CACHED_VALUES:  # Then rows on demand cost less.
+            return False
         return self._gains_from_matrix() and n_bytes <= _FULL_SHARE * limits.cache_bytes
 
     def _cache_sizes(self, n_taken: int, has_matrix: bool) -> tuple[int, int, int]:

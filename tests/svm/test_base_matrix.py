@@ -73,6 +73,18 @@ def test_keeping_a_matrix_changes_nothing(family, layout, learner):
     assert_allclose(results[0], fit.machine.decisions(unseen), atol=1e-12)
 
 
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+def test_kept_matrices_of_very_wide_rows_give_the_same_decisions(blobs, family):
+    train, unseen = blobs(101, n_features=2000)
+    kernel, limits = kernel_of(family, train.X), Limits(room=Room(10**8))
+    fit = solve(train, kernel, COSTS, "fast", limits)
+    (decisions,) = fit.decision_blocks(Queries(train, unseen), limits)
+    on_demand = solve(
+        TrainingSet.sort(train.X, train.y), kernel, COSTS, "fast", Limits(cache_bytes=10_000)
+    )
+    assert_array_equal(decisions, on_demand.machine.decisions(unseen))
+
+
 def test_precomputed_rows_carry_their_index():
     X, y = counts(120)
     gram, rows, others = rbf_kernel(X), np.arange(119, 30, -1), np.arange(30)

@@ -34,8 +34,8 @@ def test_eviction_does_not_change_the_solution(blobs, fit, cache_bytes, C):
 
 @pytest.mark.parametrize("name", ["polynomial", "gaussian", "cauchy", "rbpf"])
 def test_wide_data_gives_one_solution_with_or_without_the_whole_matrix(blobs, fit, name):
-    train, X = blobs(301, n_features=100)
-    kernel = Kernel(find_family(name), 0.01, 3)
+    train, X = blobs(301, n_features=400)
+    kernel = Kernel(find_family(name), 0.0025, 3)
     whole, reference = (fit(train, kernel, 5.0, solver) for solver in SOLVERS)
     assert_same_solution(whole, fit(train, kernel, 5.0, cache_bytes=100_000))
     assert_allclose(whole.machine.decisions(X), reference.machine.decisions(X), atol=0.005)

@@ -33,7 +33,7 @@ def test_family_is_imported_from_a_module(tmp_path, monkeypatch):
     ("kernels", "message"),
     [
         (["gausian"], "Did you mean 'gaussian'"),
-        ([np.exp], "Unknown kernel"),
+        ([3.5], "Unknown kernel"),
         ([], "Name at least one"),
         (["no_such_module:FAMILY"], "Cannot load the kernel"),
         (["math:pi"], "is a float, not a KernelFamily"),

@@ -79,9 +79,8 @@ def test_kept_matrices_of_very_wide_rows_give_the_same_decisions(blobs, family):
     kernel, limits = kernel_of(family, train.X), Limits(room=Room(10**8))
     fit = solve(train, kernel, COSTS, "fast", limits)
     (decisions,) = fit.decision_blocks(Queries(train, unseen), limits)
-    on_demand = solve(
-        TrainingSet.sort(train.X, train.y), kernel, COSTS, "fast", Limits(cache_bytes=10_000)
-    )
+    fresh = TrainingSet.sort(train.X, train.y)
+    on_demand = solve(fresh, kernel, COSTS, "fast", Limits(cache_bytes=10_000))
     assert_array_equal(decisions, on_demand.machine.decisions(unseen))
 
 

@@ -66,7 +66,8 @@ def _row(study: Study, gap: Gap | None, scorer: Scorer) -> list[str]:
 
 
 def _record(study: Study, gap: Gap | None, scorer: Scorer) -> dict[str, str | float | None]:
-    estimate, shown = study.verdict.estimate.signed(scorer.sign), gap and gap.signed(scorer.sign)
+    estimate = study.verdict.estimate.signed(scorer.sign)
+    shown = gap.signed(scorer.sign) if gap else None
     return {
         "study": study.name,
         "model": _model(study.verdict),
@@ -75,9 +76,9 @@ def _record(study: Study, gap: Gap | None, scorer: Scorer) -> dict[str, str | fl
         "estimate": estimate.score,
         "low": estimate.low,
         "high": estimate.high,
-        "difference": shown and shown.difference,
-        "difference_low": shown and shown.low,
-        "difference_high": shown and shown.high,
+        "difference": shown.difference if shown else None,
+        "difference_low": shown.low if shown else None,
+        "difference_high": shown.high if shown else None,
     }
 
 

@@ -188,7 +188,8 @@ def _accuracy_figures(paper: Paper, scores: Scores) -> list[Section]:
         "The paper, and the protocol that comes closest. Each data set is a mark, placed by the "
         "counts of our copy. Lines go through the means."
     )
-    by_classes = curves("classes", [named.classes for named in sets], pair, subject)
+    n_classes = [named.classes for named in sets if named.classes]
+    by_classes = curves("classes", n_classes, pair, subject)
     by_features = curves("attributes", [named.features for named in sets], pair, subject)
     by_protocol = means(panels(*paper["protocols"]), subject)
     return [

@@ -77,7 +77,7 @@ class FixedConfig(_Strict):
     gamma: Positive | None = None
     degree: Degree | None = None
     C: Positive
-    epsilon: float | None = Field(None, ge=0, allow_inf_nan=False)
+    epsilon: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     scaling: Scaling
     geometry: Geometry | None = None
 

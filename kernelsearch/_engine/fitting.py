@@ -176,7 +176,7 @@ def _shuffled(_: Evaluator, shuffling: Shuffling, *arguments: Any) -> Outputs:
 
 
 def _evidence(evaluator: Evaluator, config: Config, fold: int) -> list[Evidence]:
-    """Return the decisions on a fold's validation rows, of the pairs that each row's class is in."""
+    """Return each validation row's decisions, of the class pairs that its own class is in."""
     trained = evaluator.train(config, fold)
     fitted, rows = trained.fitted, evaluator.validation_rows(trained.features, fold)
     if not isinstance(fitted, SolvedClassifier):  # The fold trained on one class.

@@ -191,8 +191,8 @@ def _announce(plan: Plan, store: Store, search: Search, observer: Observer) -> N
         )
     if seconds and seconds > _VERY_LONG_SECONDS:
         observer.note(
-            f"{option('preset', 'best')} or {option('cell_size', CELL_SIZE)} is far faster on so many "
-            "rows: it fits a machine in each region."
+            f"{option('preset', 'best')} or {option('cell_size', CELL_SIZE)} is far faster on so "
+            "many rows: it fits a machine in each region."
         )
 
 

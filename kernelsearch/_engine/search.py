@@ -176,9 +176,8 @@ class Search:
             if has_time and learner.suits(plan.sample):
                 suited.append(Candidate(len(suited), config))
             else:
-                self._watch.observer.note(
-                    f"The baselines lack {BASELINE_TITLES[learner.name]}, which would take too long."
-                )
+                title = BASELINE_TITLES[learner.name]
+                self._watch.observer.note(f"The baselines lack {title}, which would take too long.")
         trials = self._store.journal(BASELINES).resume()
         if len(trials) < len(suited):
             with closing(Threads(task, toolkit, plan.budget)) as threads:
@@ -230,7 +229,7 @@ class Search:
 
     @cached_property
     def _workers(self) -> Workers:
-        """The workers of the plan's task. Unless they are a cluster's, they are the local threads."""
+        """The workers of the plan's task: a cluster's, or else the local threads."""
         if self._plan.settings.scheduler is None:
             return self._threads
         return self._stack.enter_context(self._open(self._plan.task, self._plan.toolkit))

@@ -52,7 +52,10 @@ def toolkit_for(
     configs: Sequence[Config] | None,
     first: Transform | None = None,
 ) -> Toolkit:
-    """Return all that the settings ask for, or just what ``configs`` need. ``first`` is the user's."""
+    """Return all that the settings ask for, or just what ``configs`` need.
+
+    ``first`` is a step of the user's own, which comes before the scaling.
+    """
     scalings, geometries, learners = settings.scaling, settings.geometry, settings.learners
     ranges: dict[str, Any] = {}
     if configs:

@@ -15,6 +15,7 @@ from kernelsearch._errors import option, phrase, warn
 from kernelsearch._evaluation.candidate import Candidate
 from kernelsearch._evaluation.evaluator import FoldResult
 from kernelsearch._evaluation.task import Task
+from kernelsearch._evaluation.toolkit import Route
 from kernelsearch._evaluation.trial import Trial
 from kernelsearch._learners.config import Choice, Point, Span, is_small_gamma
 from kernelsearch._model.residuals import smooth_score
@@ -45,6 +46,7 @@ class Adaptive:
         self._sampler = Sampler(space.axes, task.seed)
         self._asked: list[Candidate] = []
         self._best: Trial | None = None
+        self._best_by_route: dict[Route, Trial] = {}
         self._leaders: dict[_Niche, Trial] = {}
         self._to_beat: dict[int, Trial] = {}
 
@@ -81,6 +83,8 @@ class Adaptive:
         for niche in {_Niche(trial.family, False), _Niche(trial.family, trial.has_small_gamma)}:
             if niche not in self._leaders or trial.cv_score > self._leaders[niche].cv_score:
                 self._leaders[niche] = trial
+        route = self._space.route(trial.config)
+        self._best_by_route[route] = max(self._best_by_route.get(route, trial), trial, key=_value)
         if self._best is None or _value(trial) > _value(self._best):
             self._best = trial
             self._sampler.make_room_around(trial)
@@ -101,10 +105,15 @@ class Adaptive:
         return self._space.candidate(number, point, "sampler")
 
     def _free_turn(self, number: int) -> Candidate:
-        """TPE takes as long as a small trial, so every other turn tries the best one's neighbour."""
+        """TPE takes as long as a small trial, so every other turn tries a good one's neighbour.
+
+        An ensemble gains most from members that see the rows differently, so a guided search goes
+        round the best trials of all routes.
+        """
         turn = (number - len(self._openings)) // 2
         if turn % 2 and self._best:
-            point = self._sampler.neighbour(number, self._best.coordinates)
+            starts = list(self._best_by_route.values()) if self._is_guided else [self._best]
+            point = self._sampler.neighbour(number, starts[turn // 2 % len(starts)].coordinates)
         else:
             point = self._sampler.propose(number)
         return self._space.candidate(number, point, "sampler")

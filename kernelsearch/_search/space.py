@@ -63,6 +63,9 @@ class Space:
     def learner(self, point: Point) -> Learner:
         return self._toolkit.learner(Config(**point))
 
+    def route(self, config: Config) -> Route:
+        return self._toolkit.route(config)
+
     def candidate(self, number: int, point: Point, origin: Origin) -> Candidate:
         learner, stages = self.learner(point), self._toolkit.stages
         named = {} if learner.name == IMPLIED_LEARNER else {"learner": learner.name}

@@ -19,6 +19,8 @@ from kernelsearch._selection.threshold import Threshold
 
 SELECTIONS = ("best", "smoothest", "ensemble")
 _ROUNDS = 12
+# Giving one trial all the weight costs as much as the errors of this many rows.
+_PENALTY_IN_ROWS = 50
 # An ensemble is chosen among as many of the best trials as have this many scores between them.
 _MOST_SCORES, _FEWEST_CONSIDERED = 12_000_000, 12
 
@@ -115,14 +117,19 @@ class Pool:
 
     @cached_property
     def _products(self) -> NDArray[np.float64]:
-        """The inner products of the trials' residuals, from which any average's error follows."""
+        """The inner products of the trials' residuals, from which any average's error follows.
+
+        Few rows cannot tell good trials apart, so a penalty on the diagonal favours even weights.
+        """
         errors = np.array(
             [
                 residuals(self._truth, trial.out_of_fold, calibration)
                 for trial, calibration in zip(self.trials, self._calibrations, strict=True)
             ]
         )
-        return errors @ errors.T
+        products = errors @ errors.T
+        penalty = _PENALTY_IN_ROWS * products.diagonal().min() / len(self._truth)
+        return products + penalty * np.eye(len(products))
 
     def _link(self) -> Link:
         target, scorer = self._task.dataset.target, self._task.scorer

@@ -29,12 +29,15 @@ def median_distance(X: Array) -> float:
     return float(np.median(between[between > 0])) if between.any() else 1.0
 
 
-def feature_weights(X: Array, responses: Array, ridge: float, n_rounds: int = 3) -> Array:
-    """Return the root mean square slope along each feature, of a function fitted to ``responses``.
+def feature_weights(
+    X: Array, responses: Array, ridge: float, n_rounds: int = 5, power: float = 0.7
+) -> Array:
+    """Return a ``power`` of the RMS slope along each feature, of a fit to ``responses``.
 
     This is the diagonal recursive feature machine of Radhakrishnan, Beaglehole, Pandit and Belkin
     (Science 383, 2024). Each round fits kernel ridge, with a Laplacian kernel, on the features as
-    the round before weighed them.
+    the round before weighed them. Later rounds find features that count only together, but also
+    starve weak ones, which a power below 1 makes up for.
     """
     X, responses = X - np.median(X, axis=0), responses - responses.mean(axis=0)
     weights = np.ones(X.shape[1])
@@ -55,7 +58,7 @@ def feature_weights(X: Array, responses: Array, ridge: float, n_rounds: int = 3)
         if not squares.any():
             break
         weights = np.maximum(np.sqrt(squares / squares.max()), 1e-6)
-    return weights
+    return weights**power
 
 
 def whitening(X: Array, responses: Array, floor: float = 1e-3) -> tuple[Array, Array]:

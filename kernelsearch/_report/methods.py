@@ -157,12 +157,11 @@ def _search(header: Header, verdict: Verdict) -> Iterable[str]:
         f"{', covering ' if spans else ''}{'; '.join(spans)}."
     )
     if n_fixed < len(trials):
-        n_copied = _count_copies(trials)
         sources = {
             "fixed in advance": n_fixed,
-            "proposed by the tree-structured Parzen estimator (Bergstra et al., 2011) of Optuna "
-            "(Akiba et al., 2019)": origins["sampler"] - n_copied,
-            "copied from an earlier one, for another family": n_copied,
+            "proposed from the scores so far, either by the tree-structured Parzen estimator "
+            "(Bergstra et al., 2011) of Optuna (Akiba et al., 2019) or by varying an earlier "
+            "configuration": origins["sampler"],
             "derived from a family's best, to try a relative gamma of at most "
             f"{SMALL_RELATIVE_GAMMA}": origins["step"],
         }
@@ -178,17 +177,6 @@ def _search(header: Header, verdict: Verdict) -> Iterable[str]:
         )
     if counts["failed"]:
         yield f"The fit failed for {counts['failed']:,}."
-
-
-def _count_copies(trials: list[Trial]) -> int:
-    """Return how many of the sampler's trials differ from an earlier one in the family alone."""
-    first_family: dict[frozenset, str] = {}
-    n_copies = 0
-    for trial in trials:
-        point = frozenset((trial.coordinates | {"kernel": None, "learner": None}).items())
-        is_copy = first_family.setdefault(point, trial.family) != trial.family
-        n_copies += is_copy and trial.origin == "sampler"
-    return n_copies
 
 
 def _span(trials: list[Trial], name: str) -> str | None:

@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +6,7 @@ import pandas as pd
 from kernelsearch._report import methods as methods_module
 from kernelsearch._report.methods import methods
 from tests.report.pages import report_of
-from tests.support import blobs, config, make_plan, run
+from tests.support import blobs, make_plan, run
 
 
 def paragraphs_of(*data, **settings):
@@ -64,17 +63,6 @@ def test_the_range_of_gamma_is_said_to_be_relative(birds):
     gammas = [trial.relative_gamma for trial in birds.verdict.trials if trial.relative_gamma]
     span = re.search(r"relative gamma \(.*?\) from (\S+) to (\S+);", birds.text("methods"))
     assert np.allclose([float(span[1]), float(span[2])], [min(gammas), max(gammas)], rtol=0.01)
-
-
-def test_a_copy_for_another_family_is_not_called_a_proposal(birds):
-    first = birds.verdict.best
-    proposed = replace(first, origin="sampler", coordinates=first.coordinates | {"relative_C": 7})
-    copied = replace(
-        proposed, config=config("other"), coordinates=proposed.coordinates | {"kernel": "other"}
-    )
-    verdict = replace(birds.verdict, trials=[first, proposed, copied])
-    text = methods(birds.outcome.plan.header, verdict)[1]
-    assert "1 was proposed" in text and "1 was copied" in text
 
 
 def test_a_baseline_that_saw_only_some_rows_is_said_to(birds, monkeypatch):

@@ -19,7 +19,7 @@ _STEPS_PER_DECADE = 2
 
 
 def gamma_pictures(marks: Marks) -> list[Picture]:
-    """Return all families in one figure, and then the trials of each. Empty if gamma is fixed."""
+    """Return a figure of all families, then of each with several trials."""
     trials = [trial for trial in marks.scored if trial.relative_gamma and trial.bend is not None]
     if len({trial.config["gamma"] for trial in trials}) < 2:
         return []
@@ -35,6 +35,8 @@ def gamma_pictures(marks: Marks) -> list[Picture]:
             keys = [*marks.family_keys(trials, "-"), *common]
             pictures.append(canvas.picture("Score and bend against γ", subtitle, keys))
     for family, own in by_family.items():
+        if len(own) == 1:
+            continue
         with canvas.layer():
             keys = [*_draw_family(canvas, marks, own), *common]
             title = f"Score and bend against γ: {family}"

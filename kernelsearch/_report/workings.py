@@ -132,13 +132,13 @@ def history_picture(marks: Marks) -> Picture | None:
 def landscape_picture(marks: Marks) -> Picture | None:
     trials = [trial for trial in marks.scored if trial.relative_gamma]
     complete = sorted(in_state(trials, "complete"), key=attrgetter("cv_score"))
-    if any(len({trial.config[name] for trial in complete}) < 2 for name in ("gamma", "C")):
-        return None
     is_relative = all("relative_C" in trial.coordinates for trial in trials)
 
     def C(trial: Trial) -> float:
         return trial.coordinates["relative_C"] if is_relative else trial.config["C"]
 
+    if any(len({f"{along(trial):.3g}" for trial in complete}) < 2 for along in (gamma_of, C)):
+        return None
     canvas, scorer = Canvas(right=104), marks.verdict.task.scorer
     axes, heights = canvas.axes, list(map(marks.height, complete))
     shades = Normalize(min(heights), max(heights))

@@ -66,6 +66,11 @@ def test_one_trial_on_one_feature():
     assert "Parzen" not in report.text("methods")
 
 
+def test_a_figure_needs_more_than_one_mark():
+    report = report_of(*blobs(45), kernels=["gaussian", "laplacian"], trials=2, folds=2)
+    assert [title for title in report.figures if "γ" in title] == ["Score and bend against γ"]
+
+
 def test_a_sweep_has_its_table_and_no_search(cli, workdir):
     options = "--dataset zoo --kernels rbf,linear --gamma 0.01,1 --no-tracking"
     result = cli.json("sweep", *options.split())

@@ -14,6 +14,7 @@ from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.toolkit import Route, Toolkit
 from kernelsearch._learners.config import Config
 from kernelsearch._learners.contract import Fitted
+from kernelsearch._learners.probes import POINTS_PER_SEGMENT, SEGMENTS_PER_FOLD
 from kernelsearch._memo import Memo
 from kernelsearch._model.calibration import Calibrated, Calibration
 from kernelsearch._model.chain import Chain
@@ -75,7 +76,9 @@ class Trainer:
 
     def features(self, route: Route) -> Features:
         def has_room(features: Features) -> bool:
-            return self._limits.room.take(_COPIES * _size(features.train.X))
+            # In a short and wide table, the probes outweigh the rows.
+            with_probes = 1 + SEGMENTS_PER_FOLD * POINTS_PER_SEGMENT / len(self._rows)
+            return self._limits.room.take(int(_COPIES * with_probes * _size(features.train.X)))
 
         return self._features.get(route, lambda: self._transform(route), keep=has_room)
 

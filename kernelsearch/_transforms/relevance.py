@@ -17,9 +17,10 @@ def some_of(rows: NDArray, most: int) -> NDArray:
 def distances(X: NDArray[np.floating]) -> NDArray[np.floating]:
     """Return the Euclidean distances between the rows, with rounding errors near 0 set to 0."""
     norms = np.square(X).sum(axis=1)
-    sums = norms[:, None] + norms
-    squares = sums - 2 * (X @ X.T)
-    squares[squares <= 100 * np.finfo(X.dtype).eps * sums] = 0
+    # One product gives |x|² - 2 x·z + |z|², with no other matrix of that size.
+    ones = np.ones_like(norms)
+    squares = np.c_[norms, -2 * X, ones] @ np.c_[ones, X, norms].T
+    squares[squares <= 200 * np.finfo(X.dtype).eps * norms] = 0
     return np.sqrt(squares, out=squares)
 
 
@@ -40,14 +41,18 @@ def feature_weights(
     starve weak ones, which a power below 1 makes up for.
     """
     X, responses = X - np.median(X, axis=0), responses - responses.mean(axis=0)
+    if responses.shape[1] == 2:  # Those of two classes differ only in their sign.
+        responses = responses[:, :1]
     weights = np.ones(X.shape[1])
     for _ in range(n_rounds):
         points = X * weights
         points /= median_distance(points)
         between = distances(points)
-        kernel = np.exp(-0.5 * between)
+        kernel = -0.5 * between
+        np.exp(kernel, out=kernel)
         # The kernel has a kink, and so no slope, where two rows coincide.
-        steepness = np.divide(kernel, between, out=np.zeros_like(kernel), where=between > 0)
+        between[between == 0] = np.inf
+        steepness = np.divide(kernel, between, out=between)
         kernel[np.diag_indices(len(X))] += ridge
         factor = cho_factor(kernel.T, overwrite_a=True, check_finite=False)
         squares = np.zeros(X.shape[1])

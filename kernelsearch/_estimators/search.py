@@ -63,7 +63,7 @@ class KernelSearch(BaseEstimator):
     n_jobs: int | None
     random_state: Any
     baselines: bool
-    time: str | None
+    time: Any
     preprocess: Any
     study: str | os.PathLike[str] | None
     verbose: int
@@ -285,6 +285,9 @@ class KernelSearch(BaseEstimator):
             validate_data(self, X, skip_check_array=True, reset=False)
             if is_frame(X) and not self._model.takes_raw_rows:
                 X = np.asarray(X)
+        given, read = self._column_names, self._model.schema.names
+        if len(read) < len(given) and isinstance(X, np.ndarray) and X.shape[1:] == (len(given),):
+            X = X[:, np.isin(given, read)]  # The others, such as the time, are no features.
         return self._model.encode(X)
 
     def _is_matched_by_name(self, X: Any) -> bool:

@@ -79,8 +79,9 @@ class KernelSearchCV(ClassifierMixin, KernelSearch):
         Whether to score an untuned linear model, forest and boosting on the same folds.
     nested : int, default=None
         Repeat the whole search inside this many outer folds, for the estimate.
-    time : str, default=None
-        A column of ``X``. Each fold then trains on the past, and is scored on what follows.
+    time : str or array, default=None
+        A column of ``X``, or a value for each row. Each fold then trains on the past, and is scored
+        on what follows.
     preprocess : transformer, default=None
         Fitted on ``X`` as it is, inside each training fold and before the scaling.
     memory : int or str, default=None
@@ -156,7 +157,7 @@ class KernelSearchCV(ClassifierMixin, KernelSearch):
         threshold: float | str | None = None,
         baselines: bool = False,
         nested: int | None = None,
-        time: str | None = None,
+        time: Any = None,
         preprocess: Any = None,
         memory: int | str | None = None,
         study: str | os.PathLike[str] | None = None,

@@ -76,7 +76,7 @@ class KernelSearchRegressor(RegressorMixin, KernelSearch):
         cell_size: int | None = None,
         baselines: bool = False,
         nested: int | None = None,
-        time: str | None = None,
+        time: Any = None,
         preprocess: Any = None,
         memory: int | str | None = None,
         study: str | os.PathLike[str] | None = None,

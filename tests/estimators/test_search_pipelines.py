@@ -151,6 +151,17 @@ def test_time_removes_the_skill_that_shuffled_folds_find_in_drift():
     assert forward.best_score_ == pytest.approx(expected.mean(), abs=0.01)
 
 
+def test_the_time_may_be_a_column_of_an_array_or_be_given_apart():
+    days = np.arange(len(y))
+    dated = np.c_[X[:, :2], days, X[:, 2:]]
+
+    within = KernelSearchCV(**FIXED, time="x2").fit(dated, y)
+    apart = KernelSearchCV(**FIXED, time=days).fit(X, y)
+
+    assert within.estimate_ == apart.estimate_
+    assert_array_equal(within.decision_function(dated), apart.decision_function(X))
+
+
 def test_selection_inside_the_folds_finds_nothing_in_noise():
     noise = np.random.default_rng(0).normal(size=(100, 5000))
 

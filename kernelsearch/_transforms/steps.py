@@ -33,10 +33,12 @@ class Encode(Part):
 
     def apply(self, X: Any) -> Array:
         X = X if isinstance(X, np.ndarray) else X.toarray()
-        values, codes = X[:, self.numeric], X[:, self.indicator_columns]
+        values = X.take(self.numeric, axis=1).astype(np.float64, copy=False)
+        np.copyto(values, self.fill, where=np.isnan(values))
+        codes = X[:, self.indicator_columns]
         both_gaps = np.isnan(codes) & np.isnan(self.indicator_codes)
         indicators = (codes == self.indicator_codes) | both_gaps
-        return np.hstack([np.where(np.isnan(values), self.fill, values), indicators])
+        return np.hstack([values, indicators]) if indicators.shape[1] else values
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,8 @@ class Affine(Part):
 
     def apply(self, X: Any) -> Any:
         if isinstance(X, np.ndarray):
-            return np.ascontiguousarray((X - self.center) / self.spread)
+            centred = np.subtract(X, self.center, order="C")
+            return np.divide(centred, self.spread, out=centred)
         scaled = X.copy()
         scaled.data /= self.spread[X.indices]
         return scaled

@@ -48,9 +48,9 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("module", ["svc", "svr"])
+@pytest.mark.parametrize("module", ["_estimators.svc", "_estimators.svr", "_kernels.family"])
 def test_the_docstrings_examples_run(module):
-    results = doctest.testmod(import_module(f"kernelsearch._estimators.{module}"))
+    results = doctest.testmod(import_module(f"kernelsearch.{module}"))
     assert results.attempted
     assert not results.failed
 

@@ -1,6 +1,7 @@
 """The default solver: chooses a precision, lays out the compiled loops' memory, and calls them."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -18,29 +19,25 @@ from kernelsearch._svm.row_cache import RowCache
 from kernelsearch._svm.smo import CONVERGED, OVERFLOWED, Stopping
 from kernelsearch._svm.source import Source
 
-# The share of the margin, or of a target's spread, by which rounding may move a decision.
-_MOST_NOISE = 0.05
+# Shares of the margin, or of a target's spread, by which rounding may move a decision. Beyond the
+# first a fit is repeated in double precision, and beyond the second it has not converged.
+_MOST_SINGLE_NOISE, _MOST_NOISE = 0.01, 0.05
 
 
 def fit_fast(train: TrainingSet, kernel: Kernel, loss: Loss, limits: Limits) -> Fit:
     """Fit in single precision, which is twice as fast, unless it has too few digits."""
-    if train.points.is_single_enough(kernel):
-        fit, is_precise = _fit_in(np.float32, train, kernel, loss, limits)
-        if is_precise:
-            return fit
-        try:
-            fit, is_precise = _fit_in(np.float64, train, kernel, loss, limits)
-        except MemoryLimitError:  # The whole matrix fits only in single precision.
-            is_precise = False
-    else:
-        fit, is_precise = _fit_in(np.float64, train, kernel, loss, limits)
-    return fit if is_precise else replace(fit, converged=False)
+    dtype = np.float32 if train.points.is_single_enough(kernel) else np.float64
+    fit, noise = _fit_in(dtype, train, kernel, loss, limits)
+    if dtype is np.float32 and not noise <= _MOST_SINGLE_NOISE:
+        with suppress(MemoryLimitError):  # The whole matrix may fit only in single precision.
+            fit, noise = _fit_in(np.float64, train, kernel, loss, limits)
+    return fit if noise <= _MOST_NOISE else replace(fit, converged=False)
 
 
 def _fit_in(
     dtype: type, train: TrainingSet, kernel: Kernel, loss: Loss, limits: Limits
-) -> tuple[Fit, bool]:
-    """Return a fit, and whether rounding has left it the solution of the problem given."""
+) -> tuple[Fit, float]:
+    """Return a fit, and its rounding noise as a share, which counts as 0 within the tolerance."""
     n_rows, n_classes = len(train.y), len(train.counts)
     n_pairs = math.comb(n_classes, 2)
     source = Source(train, kernel, limits, dtype)
@@ -84,7 +81,7 @@ def _fit_in(
         margins=solution.margins,
     )
     noise = unit * _magnification(fit, np.abs(diagonal[support] - source.offset))
-    return fit, noise <= limits.tol or noise <= _MOST_NOISE * _spread(train.values)
+    return fit, 0.0 if noise <= limits.tol else noise / _spread(train.values)
 
 
 def _magnification(fit: Fit, diagonal: NDArray[np.float64]) -> float:
@@ -99,7 +96,7 @@ def _magnification(fit: Fit, diagonal: NDArray[np.float64]) -> float:
 def _spread(values: NDArray[np.float64] | None) -> float:
     if values is None:
         return 1.0
-    return float(np.median(np.abs(values - np.median(values))) or values.std())
+    return float(np.median(np.abs(values - np.median(values))) or values.std() or 1.0)
 
 
 def _work_space(

@@ -72,6 +72,20 @@ def scikit_learns_decisions(X, signal, kernel, is_regression):
     return SVC(**options).fit(gram[:N_TRAIN], signal[:N_TRAIN] > 0).decision_function(gram)
 
 
+def assert_optimal(fit, cost):
+    """Check the Karush-Kuhn-Tucker conditions in double precision."""
+    kernel, is_regression = fit.kernel, fit.train.values is not None
+    train, beta = fit.train, np.zeros(N_TRAIN)
+    beta[fit.support] = fit.coefficients[:, 0]
+    targets = train.values if is_regression else 1 - 2 * train.y
+    errors = targets - kernel(train.X, train.X) @ beta - fit.intercepts[0]
+    epsilon = 0.1 if is_regression else 0.0
+    shortfalls = np.abs(errors) if is_regression else targets * errors
+    assert fit.converged
+    assert (shortfalls[np.abs(beta) < cost] < epsilon + 0.05).all()
+    assert ((np.sign(beta) * errors)[beta != 0] > epsilon - 0.05).all()
+
+
 @settings(derandomize=True, deadline=None, max_examples=400, database=None)
 @given(
     family=st.sampled_from(DISTANCE_FAMILIES),
@@ -141,15 +155,25 @@ def test_dot_kernels_are_optimal_beside_an_outlier(
 
     fit = fit_to(X, signal, kernel, is_regression, cost, tol=1e-3)
 
-    train, beta = fit.train, np.zeros(N_TRAIN)
-    beta[fit.support] = fit.coefficients[:, 0]
-    targets = train.values if is_regression else 1 - 2 * train.y
-    errors = targets - kernel(train.X, train.X) @ beta - fit.intercepts[0]
-    epsilon = 0.1 if is_regression else 0.0
-    shortfalls = np.abs(errors) if is_regression else targets * errors
-    assert fit.converged
-    assert (shortfalls[np.abs(beta) < cost] < epsilon + 0.05).all()
-    assert ((np.sign(beta) * errors)[beta != 0] > epsilon - 0.05).all()
+    assert_optimal(fit, cost)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
+@given(
+    family=st.sampled_from(DOT_FAMILIES),
+    spoil=st.sampled_from([two_clusters, missing_value_code, one_coarse_column]),
+    log_far=st.floats(1, 3),
+    is_regression=st.booleans(),
+    seed=st.integers(0, 9),
+)
+def test_dot_kernels_are_optimal_on_far_apart_clusters(family, spoil, log_far, is_regression, seed):
+    """Farther apart, the problem is so ill-conditioned that a fit runs out of steps."""
+    X, signal = plain_rows(3, seed)
+    kernel = Kernel(family, 1 / typical(family.base, X), 2)
+    cost = C / kernel.diagonal(X).mean()
+    spoil(X, 10 ** (log_far / (2 if family.parameters else 1)))
+
+    assert_optimal(fit_to(X, signal, kernel, is_regression, cost, tol=1e-3), cost)
 
 
 @pytest.mark.parametrize("far", [1e2, 1e3, 1e4, 1e5])

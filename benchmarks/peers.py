@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
 import kernelsearch
@@ -89,7 +89,8 @@ class LiquidSVM:
         sysconfig.get_config_vars()["SO"] = sysconfig.get_config_var("EXT_SUFFIX")
         from liquidSVM import mcSVM
 
-        self._scaler = StandardScaler().fit(X)
+        # Its values of gamma are meant for features between 0 and 1.
+        self._scaler = MinMaxScaler().fit(X)
         self._model = mcSVM(self._scaler.transform(X), y + 1, threads=1, random_seed=0)
 
     def predict(self, X: Any) -> Any:

@@ -95,7 +95,7 @@ def _print_decision(header: Header, verdict: Verdict) -> None:
         say(METRICS[metric], "dim")
     for sentence in about_the_model(verdict):
         say(sentence)
-    if len(verdict.trials) == 1 or getattr(header.settings, "configs", ()):
+    if len(verdict.trials) == 1 or getattr(header.settings, "configs", None):
         say("If a search on these rows chose what was scored here, report its estimate instead.")
     if n_warnings := len(verdict.warnings):
         warnings = "warning" if n_warnings == 1 else f"{n_warnings} warnings"

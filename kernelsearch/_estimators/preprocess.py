@@ -44,7 +44,8 @@ class Preprocess(TransformerMixin, BaseEstimator):
         transforms: list[Transform] = [SCALINGS[self.scaling], GEOMETRIES[self.geometry]]
         if self.transformer is not None:
             transforms.insert(0, OwnTransform(self.transformer, labels))
-        rows, steps = coded_rows(self.schema, self._encode(X), target), []
+        rows = coded_rows(self.schema, self._encode(X), target)
+        steps: list[Step] = []
         for transform in transforms:
             fitted = transform.fit(rows)
             rows = Rows(on_training_rows(fitted, rows.X), target)

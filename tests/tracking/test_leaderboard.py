@@ -1,8 +1,11 @@
 """The leaderboard, in a real browser."""
 
+from dataclasses import replace
+
 import psutil
 import pytest
 
+from kernelsearch._record.header import write_header
 from kernelsearch._tracking.address import Address
 from kernelsearch._tracking.server import prepare_leaderboard
 
@@ -18,13 +21,13 @@ def column(page, name):
     )
 
 
-def check_table(page, study, *, ascending=False):
+def check_table(page, study, sign=1):
     page.get_by_text("6 matching runs").wait_for(timeout=60_000)
     complete = [trial for trial in study.journal().read() if trial.state == "complete"]
     scores = column(page, "metrics.`cv_score`")
     assert scores[4:] == ["-", "-"]
     assert list(map(float, scores[:4])) == pytest.approx(
-        sorted((trial.cv_score for trial in complete), reverse=not ascending)
+        [sign * score for score in sorted((trial.cv_score for trial in complete), reverse=True)]
     )
     bends = map(float, column(page, "metrics.`bend`")[:4])
     assert set(zip(column(page, "params.`kernel`")[:4], bends, strict=True)) == {
@@ -79,11 +82,15 @@ def test_the_link_opens_the_latest_study_and_its_columns_stay(
 
 def test_on_another_server_one_button_keeps_the_view(study, page, free_port, running_mlflow):
     study.model_file.unlink()
-    leaderboard = prepare_leaderboard(study, Address.resolve(None), ascending=True)
+    # An error is logged with the other sign, and the least comes first.
+    header = study.read_header()
+    settings = header.settings.model_copy(update={"metric": "log_loss"})
+    write_header(study.header_file, replace(header, settings=settings))
+    leaderboard = prepare_leaderboard(study, Address.resolve(None))
     with running_mlflow(port := free_port(), "server"):
         page.goto(f"http://127.0.0.1:{port}{leaderboard.path}")
-        check_table(page, study, ascending=True)
+        check_table(page, study, sign=-1)
         page.get_by_role("button", name="Override saved view").click()
         page.get_by_text("Your saved view was overridden").wait_for()
         page.reload()
-        check_table(page, study, ascending=True)
+        check_table(page, study, sign=-1)

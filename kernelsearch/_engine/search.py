@@ -169,7 +169,7 @@ class Search:
             return []
         is_sparse = issparse(plan.sample.X)
         toolkit, configs = baseline_toolkit(plan.toolkit, task.seed, is_sparse=is_sparse)
-        suited = []
+        suited: list[Candidate] = []
         for learner, config in zip(toolkit.learners, configs, strict=True):
             assert isinstance(learner, Baseline)
             has_time = learner.name == "linear" or len(task.folds) <= _MOST_FOLDS_FOR_TREES

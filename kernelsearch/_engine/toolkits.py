@@ -40,10 +40,9 @@ def listed_configs(settings: AnySettings, families: Families) -> list[Config] | 
         "geometry": geometries,
         "learner": settings.learners,
     }
-    points = (
-        FixedConfig(**dict(zip(values, point, strict=True))) for point in product(*values.values())
-    )
-    return list(dict.fromkeys(_config(point, families, settings) for point in points))
+    points = (dict(zip(values, point, strict=True)) for point in product(*values.values()))
+    given = map(FixedConfig.model_validate, points)
+    return list(dict.fromkeys(_config(one, families, settings) for one in given))
 
 
 def toolkit_for(

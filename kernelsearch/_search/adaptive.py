@@ -121,13 +121,10 @@ class Adaptive:
     def _steps(self, number: int, family: str) -> Iterator[Candidate]:
         """Yield the family's untried points with a small gamma, the most promising first."""
         best, small = self._leaders[_Niche(family, False)], self._leaders.get(_Niche(family, True))
-        learner, sample = (
-            self._space.learner(best.coordinates),
-            self._space.sample(best.coordinates),
-        )
-        points = list(
-            learner.toward_small_gamma(best.coordinates, small and small.coordinates, sample)
-        )
+        learner = self._space.learner(best.coordinates)
+        sample = self._space.sample(best.coordinates)
+        best_small = small.coordinates if small else None
+        points = list(learner.toward_small_gamma(best.coordinates, best_small, sample))
         if small and points:
             points[2:2] = self._other_scalings(small.coordinates)
         for point in points:

@@ -63,7 +63,7 @@ def about_the_kernels(verdict: Verdict) -> list[str]:
 def _on_score(verdict: Verdict) -> str:
     scorer, method = verdict.task.scorer, METHOD_TITLES[verdict.estimate.method]
     tuned = scorer.format(verdict.tuned_score)
-    report = f"Report that figure, from {method}"
+    report = f"Report the expected score, from {method}"
     if verdict.task.has_distorted_folds:
         return f"{report}. The tuned score, {tuned}, is distorted: some folds lack a class."
     if (
@@ -158,7 +158,8 @@ def _on_linear(verdict: Verdict) -> str | None:
         return None
     if not linear.gap.is_worse:
         return "There is no evidence that any kernel beats a linear model here."
-    return f"A linear model is worse, by {verdict.task.scorer.format_loss(-linear.gap.difference)}."
+    loss = verdict.task.scorer.format_loss(-linear.gap.difference)
+    return f"The linear kernel is worse than the best, by {loss}."
 
 
 def _on_budget(verdict: Verdict) -> str | None:
@@ -179,11 +180,18 @@ def on_small_gamma(verdict: Verdict) -> str | None:
         return "Too few trials had a small γ to say what it gives, or what it costs."
     small = max(tuned, key=lambda result: (result.is_smooth, result.trial.cv_score))
     shape = "boundary" if isinstance(verdict.task.dataset.target, Classes) else "function"
-    outcome = "gave a smooth" if small.is_smooth else "gave no smooth and useful"
-    found = f"A small γ {outcome} {shape} ({small.trial.family}, bend {small.trial.bend or 0:.2f})"
-    if small.trial.cv_score >= verdict.best.cv_score - 1e-12:
+    which = f"({small.trial.family}, bend {small.trial.bend or 0:.2f})"
+    is_best = small.trial.cv_score >= verdict.best.cv_score - 1e-12
+    cost = None if is_best else _cost(verdict.task.scorer, small.gap_to_best)
+    if not small.is_smooth:
+        standing = f"trails the best of all by {cost}" if cost else "scored as well as any"
+        return (
+            f"A small γ gave no smooth and useful {shape}. "
+            f"The best trial with a small γ {which} {standing}."
+        )
+    found = f"A small γ gave a smooth {shape} {which}"
+    if is_best:
         return f"{found}, at no cost: no trial scored better."
-    cost = _cost(verdict.task.scorer, small.gap_to_best)
     return f"{found}, at a cost of {cost} against the best trial."
 
 

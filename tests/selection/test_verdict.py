@@ -171,7 +171,7 @@ def test_the_comparison_is_a_paired_interval_with_bonferronis_correction(task):
 
 @pytest.mark.parametrize(
     ("data", "sentence"),
-    [(rings(), "A linear model is worse"), (blobs(300, 2), "no evidence that any kernel beats")],
+    [(rings(), "linear kernel is worse"), (blobs(300, 2), "no evidence that any kernel beats")],
     ids=["rings", "linear"],
 )
 def test_the_verdict_on_the_linear_model(data, sentence):
@@ -202,6 +202,22 @@ def test_a_small_gamma_has_a_cost_only_once_it_was_tuned(task, n_small, cost):
 
     assert verdict.families[0].small_gamma_cost == pytest.approx(cost)
     assert ("at a cost of 20.0 points" if cost else "Too few trials") in on_small_gamma(verdict)
+
+
+@pytest.mark.parametrize(
+    ("errors", "standing"),
+    [(0.05, "scored as well as any."), (0.3, "trails the best of all by 20.0 points")],
+)
+def test_a_small_gamma_that_is_not_smooth_is_not_given_a_cost(task, errors, standing):
+    small = [made_up(task, n, with_errors(task, errors, n), gamma=0.01) for n in (1, 2, 3)]
+    for trial in small:
+        trial.diagnostics.update(bend=0.5, smooth_at_small_gamma=0)
+
+    said = on_small_gamma(judged(task, [made_up(task, 0, with_errors(task, 0.1, 0)), *small]))
+
+    assert said.startswith("A small γ gave no smooth and useful boundary. ")
+    assert f"(gaussian, bend 0.50) {standing}" in said
+    assert "cost" not in said
 
 
 def test_a_perfect_score_on_few_rows_has_wilsons_interval_and_possible_gaps():

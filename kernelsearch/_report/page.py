@@ -37,6 +37,8 @@ def render_report(
     """``fits`` are predictors of coded rows for ``trials_drawn``, by number, if there was time."""
     dataset, paragraphs = verdict.task.dataset, methods(header, verdict)
     terms, members = terms_in(wording.all_sentences(verdict)), tables.member_table(verdict)
+    member_terms = settings_in(trial.config for trial in verdict.members)
+    leader_terms = settings_in(trial.config for trial in workings.leaders(verdict))
     return render(
         "report.html",
         study=name,
@@ -57,8 +59,9 @@ def render_report(
         baselines=tables.baseline_table(verdict),
         **_mistakes(verdict),
         members=members,
-        setting_terms=settings_in(trial.config for trial in verdict.members)
+        setting_terms=member_terms
         | {term: text for term, text in terms_in(members.columns).items() if term not in terms},
+        leader_terms={t: text for t, text in leader_terms.items() if t not in member_terms},
         has_plane=has_plane(dataset),
         boundaries=boundaries_of(verdict, model, fits) if model else [],
         methods=paragraphs,

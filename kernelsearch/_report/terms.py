@@ -21,8 +21,8 @@ METRICS = {
     "average_precision": "Average precision is the share of the top-ranked rows that are of the "
     "positive class, averaged over where one stops. 1 is perfect.",
     "log_loss": "Log loss punishes a low probability for the true class. Lower is better.",
-    "r2": "R² is the share of the target's variance that is explained: 0 for always answering "
-    "with the mean, 1 for perfect.",
+    "r2": "R² (r2) is the share of the target's variance that is explained: 0 for always "
+    "answering with the mean, 1 for perfect.",
     "rmse": "RMSE is the root of the mean squared error, in the target's units. Lower is better.",
     "mae": "MAE is the mean absolute error, in the target's units. Lower is better.",
 }
@@ -42,6 +42,7 @@ _TERMS = {
         "kernel|family",
         "is a formula for how alike two rows are. The trials of one formula are a family.",
     ),
+    "rbpf": (r"\brbpf\b", "is one such kernel, the radial basis polynomial function."),
     "A baseline": ("baseline|untuned", "is a standard model of another kind, left untuned."),
     "Clearly": ("clearly", "means that the interval of a difference leaves out zero."),
     "γ (gamma)": (

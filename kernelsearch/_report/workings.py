@@ -32,9 +32,13 @@ _LEADERS = 10
 _BAND = "#e6f1f8"
 
 
+def leaders(verdict: Verdict) -> list[Trial]:
+    return list(dict.fromkeys([*verdict.ranked[:_LEADERS], verdict.smoothest]))
+
+
 def leaderboard(verdict: Verdict) -> Table:
     scorer, rows = verdict.task.scorer, []
-    for trial in dict.fromkeys([*verdict.ranked[:_LEADERS], verdict.smoothest]):
+    for trial in leaders(verdict):
         found, gap = trial.diagnostics, trial.diagnostics.get("train_gap")
         is_smoothest = trial is verdict.smoothest and trial.bend is not None
         rows.append(

@@ -46,6 +46,19 @@ def test_bend_is_explained_before_the_first_table_of_it_is_left():
     assert "Bend is how far" in report.text("model")
 
 
+def test_the_words_of_the_leaderboard_are_explained(birds):
+    shown = " ".join(row["Settings"] for row in birds.rows("workings") if "Settings" in row)
+    text = birds.text("model") + birds.text("workings")
+    assert "The smoothest trial bends least" in birds.text("workings")
+    for scaling in {"standard", "minmax"} & set(shown.split()):
+        assert text.count(f"{scaling} means that") == 1
+
+
+def test_rbpf_is_spelt_out_once():
+    report = report_of(*blobs(45), kernels=["linear", "gaussian", "rbpf"], trials=3, folds=2)
+    assert text_of(report.markup).count("radial basis polynomial function") == 1
+
+
 def test_recall_and_precision_are_scikit_learns(birds):
     precision, recall, _, counts = metrics.precision_recall_fscore_support(
         *truth_and_predictions(birds)

@@ -30,7 +30,7 @@ def datasets(as_json: bool) -> None:
 @click.command()
 @as_json
 def kernels(as_json: bool) -> None:
-    """List the kernel families that are built in."""
+    """List the kernel families, scalings, geometries, learners and metrics."""
     from kernelsearch._cli.tables import print_table, say
     from kernelsearch._kernels.builtin import ALIASES, FAMILIES
 
@@ -49,6 +49,22 @@ def kernels(as_json: bool) -> None:
     rows = ([f["name"], f["formula"], ", ".join(f["parameters"]), *f["aliases"]] for f in families)
     print_table(["name", "k(x, z)", "searched", "alias"], rows, text_columns=range(4))
     say("r is the Euclidean distance and ω the L1 distance between two scaled rows.")
+    say("")
+    for title, names in _other_choices().items():
+        say(f"{title}: {', '.join(names)}")
+
+
+def _other_choices() -> dict[str, list[str]]:
+    from kernelsearch._learners.lookup import LEARNERS
+    from kernelsearch._scorers.lookup import DEFAULT_METRICS, SCORERS
+    from kernelsearch._transforms.geometry import GEOMETRIES
+    from kernelsearch._transforms.scaling import SCALINGS
+
+    choices = {"Scalings": list(SCALINGS), "Geometries": list(GEOMETRIES)}
+    for task in DEFAULT_METRICS:
+        choices[f"Learners for {task}"] = [key for key, one in LEARNERS.items() if one.task == task]
+        choices[f"Metrics for {task}"] = [key for key, one in SCORERS.items() if one.task == task]
+    return choices
 
 
 def _print_json(key: str, items: list[dict]) -> None:

@@ -15,9 +15,7 @@ from kernelsearch._cli.options import several, study_options, switch, value
     value("--gamma", "VALUE|LOW:HIGH", "Absolute.  [default: a range that suits the data]"),
     value("--C", "VALUE|LOW:HIGH", "Absolute.  [default: a range that suits the kernel]"),
     value("--degree", "VALUE|LOW:HIGH", "Of polynomial and rbpf.  [default: up to 5]"),
-    several(
-        "--scaling", "A,B", "standard, minmax, symmetric, none, rank.  [default: the first two]"
-    ),
+    several("--scaling", "A,B", "See 'kernels'.  [default: standard and minmax]"),
     value("--nested", "K", "Repeat the whole search inside K outer folds, for the estimate."),
     switch("prune", "Stop hopeless trials after their first folds.  [default: on]"),
     value("--in-flight", "N", "Trials under way at once; raise it on a cluster.  [default: 8]"),

@@ -1,6 +1,7 @@
 """The options that ``optimize`` and ``sweep`` share.
 
 Values stay as typed, and are None if not given: the settings parse them and hold the defaults.
+Help must not load the registries, so it leaves their names to the command ``kernels``.
 """
 
 from collections.abc import Callable
@@ -74,14 +75,13 @@ def study_options(*own: Decorator) -> Decorator:
             "--kernels", "A,B", "Families (see 'kernels') or module:attribute.  [default: all]"
         ),
         *own,
-        several("--geometry", "A,B", "plain (default), weighted, whitened: learnt after scaling."),
-        several("--learners", "A,B", "svc (default), svc_l2. For regression svr, ridge (both)."),
+        several("--geometry", "A,B", "Learnt after scaling (see 'kernels').  [default: plain]"),
+        several("--learners", "A,B", "See 'kernels'.  [default: svc, or svr and ridge]"),
         value("--cell-size", "ROWS", "Fit a machine in each region of about this many rows."),
         value(
             "--metric",
             "NAME",
-            "accuracy (default), balanced_accuracy, f1_macro, mcc, roc_auc, average_precision, f1 "
-            "or log_loss. For regression r2 (default), rmse or mae.",
+            "Such as roc_auc or rmse (see 'kernels').  [default: accuracy, or r2]",
         ),
         value("--positive", "LABEL", "The class that f1 or a threshold means.  [default: rarer]"),
         value("--class-weight", "balanced|no=1,yes=5", "How much each class counts in training."),

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from kernelsearch._errors import KernelSearchError, option, warn
+from kernelsearch._errors import KernelSearchError, option, unknown_name, warn
 from kernelsearch._evaluation.toolkit import Toolkit
 from kernelsearch._kernels.family import KernelFamily
 from kernelsearch._learners.baselines import BASELINE_TITLES, Baseline
 from kernelsearch._learners.config import Config
 from kernelsearch._learners.lookup import IMPLIED_LEARNER, LEARNERS
-from kernelsearch._learners.regressors import DEFAULT_EPSILON
 from kernelsearch._record.settings import AnySettings, FixedConfig, SearchSettings, SweepSettings
 from kernelsearch._transforms.contract import Stage, Transform
 from kernelsearch._transforms.geometry import GEOMETRIES
@@ -102,6 +101,9 @@ def baseline_toolkit(
 
 def _config(given: FixedConfig, families: Families, settings: AnySettings) -> Config:
     family, learner = families[given.kernel], given.learner or settings.learners[0]
+    own_axes, own = LEARNERS[learner](learner).own_axes, given.model_extra or {}
+    if unknown := [key for key, value in own.items() if key not in own_axes and value is not None]:
+        raise unknown_name("setting", unknown[0], [*FixedConfig.model_fields, *own_axes])
     if missing := [name for name in family.parameters if getattr(given, name) is None]:
         raise KernelSearchError(f"A config of {family.name!r} needs a {missing[0]}.")
     values: dict[str, Any] = {} if learner == IMPLIED_LEARNER else {"learner": learner}
@@ -109,8 +111,7 @@ def _config(given: FixedConfig, families: Families, settings: AnySettings) -> Co
     for name in ("gamma", "degree"):
         values[name] = getattr(given, name) if name in family.parameters else None
     values["C"] = given.C
-    if any(axis.name == "epsilon" for axis in LEARNERS[learner](learner).axes):
-        values["epsilon"] = DEFAULT_EPSILON if given.epsilon is None else given.epsilon
+    values |= {name: axis.fixed_at(own.get(name)) for name, axis in own_axes.items()}
     values["scaling"] = given.scaling
     return Config(**values, **({"geometry": given.geometry} if given.geometry else {}))
 

@@ -1,15 +1,18 @@
 """Configs as a script in plain scikit-learn, with each kernel's formula written out."""
 
 import ast
+import builtins
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.metrics import get_scorer_names
 
 from kernelsearch._data.named import NAMED_SETS
 from kernelsearch._data.target import Classes
@@ -20,7 +23,7 @@ from kernelsearch._export.quoting import Quotation
 from kernelsearch._export.snippet_kernel import kernel_body
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._learners.config import Config
-from kernelsearch._learners.lookup import IMPLIED_LEARNER
+from kernelsearch._learners.lookup import IMPLIED_LEARNER, LEARNERS
 from kernelsearch._model.links import ClassLink
 from kernelsearch._model.model import typed_labels
 from kernelsearch._record.folder import StudyFolder
@@ -29,45 +32,15 @@ from kernelsearch._selection.choice import Choice
 from kernelsearch._transforms.scaling import SCALINGS
 
 _RECIPES = "kernelsearch._export.recipes"
-# The names that a script may use, by where they come from. Those of the recipes are quoted.
-_SOURCES = {
-    "scipy.sparse": "csr_array",
-    "scipy.spatial.distance": "cdist",
-    "sklearn.base": "clone",
-    "sklearn.compose": "make_column_transformer",
-    "sklearn.impute": "SimpleImputer",
-    "sklearn.kernel_ridge": "KernelRidge",
-    "sklearn.metrics": "accuracy_score average_precision_score balanced_accuracy_score f1_score "
-    "log_loss matthews_corrcoef mean_absolute_error r2_score roc_auc_score root_mean_squared_error",
-    "sklearn.metrics.pairwise": "additive_chi2_kernel euclidean_distances manhattan_distances",
-    "sklearn.model_selection": "cross_val_score",
-    "sklearn.pipeline": "make_pipeline",
-    "sklearn.preprocessing": "FunctionTransformer MaxAbsScaler MinMaxScaler OneHotEncoder "
-    "StandardScaler",
-    "sklearn.svm": "SVC SVR",
-    f"{_RECIPES}.transformers": "RankScaler Weighted Whitened WeightedPipeline",
-    f"{_RECIPES}.learners": "tanimoto KernelClassifier KernelRegressor",
-    f"{_RECIPES}.combining": "Calibrated Committee Average",
-}
-_MODULES = {"np": "import numpy as np", "pkgutil": "import pkgutil"}
-_SPARSE_SCALERS = {"standard": "StandardScaler(with_mean=False)", "none": "FunctionTransformer()"}
-# Each metric of ``truth`` and ``answers``, up to its last argument.
-_METRICS = {
-    "accuracy": "accuracy_score(truth, answers",
-    "balanced_accuracy": "balanced_accuracy_score(truth, answers",
-    "f1_macro": 'f1_score(truth, answers, average="macro"',
-    "mcc": "matthews_corrcoef(truth, answers",
-    "f1": "f1_score(truth == positive, answers == positive",
-    "roc_auc": "roc_auc_score(truth, answers",
-    "average_precision": "average_precision_score(truth == positive, {toward_positive}answers",
-    "log_loss": "log_loss(truth, answers, labels=classes",
-    "r2": "r2_score(truth, answers",
-    "rmse": "root_mean_squared_error(truth, answers",
-    "mae": "mean_absolute_error(truth, answers",
-}
-_ONE_AGAINST_REST = (
-    "roc_auc_score(truth[:, None] == np.unique(truth), answers[:, np.isin(classes, truth)]"
+# Where the names that a script uses are looked for, in turn. Those of the recipes are quoted.
+_SOURCES = (
+    *("scipy.sparse", "scipy.spatial.distance"),
+    *("sklearn.base", "sklearn.compose", "sklearn.impute", "sklearn.preprocessing", "sklearn.svm"),
+    *("sklearn.kernel_ridge", "sklearn.metrics", "sklearn.metrics.pairwise"),
+    *("sklearn.model_selection", "sklearn.pipeline"),
+    *(f"{_RECIPES}.transformers", f"{_RECIPES}.learners", f"{_RECIPES}.combining"),
 )
+_MODULES = {"np": "import numpy as np", "pkgutil": "import pkgutil"}
 _METHODS = {"scores": "decision_function", "probabilities": "predict_proba"}
 
 
@@ -87,16 +60,42 @@ def configs_as_python(
     script = _Script(folder, folder.read_header(), task, choice)
     body = environment.from_string(template).render(s=script, task=task, trials=trials)
 
-    quotation = Quotation()
-    used = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
-    for name in used & _MODULES.keys():
-        quotation.add_import(_MODULES[name])
-    for module, names in _SOURCES.items():
-        for name in filter(used.__contains__, names.split()):
-            quotation.add(module, name)
+    quotation = _quotation_for(body)
     title = '"""Cross-validates kernelsearch\'s configs in plain scikit-learn, and fits them."""'
     head = "\n".join([title, "", *quotation.imports])
     return "\n\n\n".join([head, *quotation.definitions, body.strip()]) + "\n"
+
+
+def _quotation_for(body: str) -> Quotation:
+    """Return the imports and definitions of all the names that ``body`` does not define."""
+    nodes = list(ast.walk(ast.parse(body)))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    defined = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    defined |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    defined |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    quotation = Quotation()
+    for name in sorted({name.id for name in names} - defined - set(dir(builtins))):
+        if name in _MODULES:
+            quotation.add_import(_MODULES[name])
+        elif module := next((m for m in _SOURCES if hasattr(import_module(m), name)), None):
+            quotation.add(module, name)
+        else:
+            raise _no_script(name)
+    return quotation
+
+
+def _stated(kind: type, attribute: str, what: str) -> str:
+    """Return source code that ``kind`` states itself, as its parent's would be another model."""
+    if attribute not in vars(kind):
+        raise _no_script(what)
+    return vars(kind)[attribute]
+
+
+def _no_script(what: str) -> KernelSearchError:
+    return KernelSearchError(
+        f"There is no scikit-learn code for {what}, so there can be no script. "
+        "Export the configs with --format json."
+    )
 
 
 @dataclass(frozen=True)
@@ -158,14 +157,19 @@ class _Script:
     def suits_cross_val_score(self) -> bool:
         task, scorer = self.task, self.task.scorer
         is_special = scorer.is_two_class or scorer.needs == "probabilities"
+        if scorer.sklearn_name not in get_scorer_names():
+            return False
         return not (is_special or self.fit_options or task.is_pooled or task.has_uneven_folds)
 
     @property
     def metric(self) -> str:
         scorer, target = self.task.scorer, self.task.dataset.target
-        call = _ONE_AGAINST_REST if scorer.sklearn_name == "roc_auc_ovr" else _METRICS[scorer.name]
-        call = call.format(toward_positive="" if getattr(target, "positive", 1) else "-")
-        return call + (")" if target.weights is None else ", sample_weight=weights[rows])")
+        if scorer.in_sklearn is None:
+            raise _no_script(f"the metric {scorer.name} on these folds")
+        return scorer.in_sklearn.format(
+            toward_positive="" if getattr(target, "positive", 1) else "-",
+            weights="" if target.weights is None else ", sample_weight=weights[rows]",
+        )
 
     @property
     def method(self) -> str:
@@ -190,24 +194,22 @@ class _Script:
         return kernel_body(kernel, self.header.reference(config.family), is_sparse=self.is_sparse)
 
     def preparation(self, config: Config) -> str:
+        scaling, what = type(SCALINGS[config["scaling"]]), f"the scaling {config['scaling']}"
         if self.is_sparse:
-            return _SPARSE_SCALERS.get(config["scaling"], "MaxAbsScaler()")
+            return _stated(scaling, "sparse_in_sklearn", f"{what} of sparse rows")
         imputer = 'SimpleImputer(strategy="median", keep_empty_features=True)'
-        return f"make_pipeline({imputer}, {SCALINGS[config['scaling']].in_sklearn})"
+        return f"make_pipeline({imputer}, {_stated(scaling, 'in_sklearn', what)})"
 
     def learner(self, config: Config, kernel: str) -> str:
         name, C = config.get("learner", IMPLIED_LEARNER), config["C"]
-        if name == "ridge":
-            return f'KernelRegressor({kernel}, KernelRidge(kernel="precomputed", alpha=1 / {C}))'
-        if name == "svr":
-            machine = f'SVR(kernel="precomputed", C={C}, epsilon={config["epsilon"]})'
-            return f"KernelRegressor({kernel}, {machine})"
         weight = getattr(self.task.training_target, "class_weight", None)
         weight = list(map(float, weight)) if isinstance(weight, tuple) else weight
         if name == "svc" and self._suits_svc:
             by_class = f"dict(zip(classes, {weight}))" if isinstance(weight, list) else repr(weight)
             return f"SVC(kernel={kernel}, C={C}, class_weight={by_class})"
-        return f"KernelClassifier({kernel}, {C}, classes, {weight!r}, squared={name == 'svc_l2'})"
+        source = _stated(LEARNERS[name], "in_sklearn", f"the learner {name}")
+        literals = {key: ascii(value) for key, value in config.items()}
+        return source.format_map(literals | {"kernel": kernel, "class_weight": repr(weight)})
 
     def model(self, config: Config, learner: str) -> str:
         steps = ["prepare", learner]

@@ -25,6 +25,7 @@ from kernelsearch._transforms.contract import Rows
 class Svc(KernelLearner):
     task = "classification"
     described = "support vector classifiers (Cortes and Vapnik, 1995)"
+    in_sklearn = "KernelClassifier({kernel}, {C}, classes, {class_weight})"
     is_squared: ClassVar[bool] = False
 
     def fit(self, train: Rows, config: Config, limits: Limits) -> Fitted:
@@ -40,6 +41,7 @@ class Svc(KernelLearner):
 @dataclass(frozen=True)
 class SquaredSvc(Svc):
     described = "support vector classifiers with the 2-norm soft margin"
+    in_sklearn = "KernelClassifier({kernel}, {C}, classes, {class_weight}, squared=True)"
     is_squared = True
     C_factor = 0.5
 

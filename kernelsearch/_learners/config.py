@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
-from math import log
+from math import inf, log
 from typing import Any
+
+from kernelsearch._errors import KernelSearchError, unknown_name
 
 # A place in the search space, in the sampler's terms: a value for each axis, by its name.
 Point = dict[str, Any]
@@ -53,6 +55,16 @@ class Choice:
     name: str
     options: tuple[str, ...]
 
+    @property
+    def parameter(self) -> str:
+        return self.name
+
+    def fixed_at(self, given: Any) -> str:
+        """Return the value of a listed config, which has the first option if it gives None."""
+        if given is not None and given not in self.options:
+            raise unknown_name(self.name, given, self.options)
+        return given or self.options[0]
+
 
 @dataclass(frozen=True)
 class Span:
@@ -79,6 +91,19 @@ class Span:
     @property
     def parameter(self) -> str:
         return self.name.removeprefix("relative_")
+
+    def fixed_at(self, given: Any) -> float:
+        """Return the value of a listed config, which has the first opening if it gives None."""
+        if given is None and self.name != self.parameter:  # Such openings are not absolute.
+            raise KernelSearchError(f"The config needs a {self.parameter}.")
+        value = self.openings[0] if given is None else given
+        is_number = isinstance(value, int | float) and 0 <= value < inf
+        if not is_number or (self.is_whole and value % 1):
+            kind = "a whole number" if self.is_whole else "a number"
+            raise KernelSearchError(
+                f"Invalid {self.parameter} {value!r}: it should be {kind} of 0 or more."
+            )
+        return int(value) if self.is_whole else float(value)
 
     def share_of(self, value: float) -> float:
         """Return where ``value`` lies, from 0 at the low end to 1 at the high one."""

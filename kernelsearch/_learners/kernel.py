@@ -30,6 +30,7 @@ _GAMMA_OPENINGS, _C_OPENINGS, _OPENING_DEGREE = (0.6, 0.25, 0.72), (0.28, 0.6, 0
 # A little under the limit, so that rounding gamma cannot take it over.
 _SMALL_GAMMA_AIM = 0.99 * SMALL_RELATIVE_GAMMA
 _C_STEP = 4.0
+_SHARED_PARAMETERS = ("kernel", "gamma", "degree", "C")
 # Multiples of the typical distance, among which a kernel's halfway point is looked for.
 _DISTANCE_GRID = np.geomspace(1e-12, 1e12, 961)
 _FAR = 1e100
@@ -42,6 +43,9 @@ class KernelLearner(Learner):
     task: ClassVar[str]
     # For a methods paragraph: "We trained ...".
     described: ClassVar[str]
+    # The same learner as source code, from scikit-learn or ``_export.recipes``. Its fields are the
+    # config's and ``class_weight``. A class that does not state its own cannot be in a script.
+    in_sklearn: ClassVar[str]
     # Its best C beside an SVC's. The factor lets all learners share one axis.
     C_factor: ClassVar[float] = 1.0
 
@@ -65,6 +69,11 @@ class KernelLearner(Learner):
         return (*axes, _span("C", self.C, _RELATIVE_C, _C_REACH, _C_OPENINGS))
 
     @property
+    def own_axes(self) -> dict[str, Axis]:
+        """The axes that not every kernel learner has, by their parameters."""
+        return {a.parameter: a for a in self.axes if a.parameter not in _SHARED_PARAMETERS}
+
+    @property
     def families(self) -> Mapping[str, Point]:
         return {family.name: {"kernel": family.name} for family in self.kernels}
 
@@ -74,7 +83,9 @@ class KernelLearner(Learner):
     def parameters(self, point: Point, sample: Rows) -> dict[str, Any]:
         kernel = self._kernel_at(point, sample)
         C = point.get("C") or rounded(self.C_factor * point["relative_C"] / _height(kernel, sample))
-        return {"kernel": point["kernel"], "gamma": kernel.gamma, "degree": kernel.degree, "C": C}
+        shared = {"kernel": point["kernel"], "gamma": kernel.gamma, "degree": kernel.degree, "C": C}
+        own = {name: point[axis.name] for name, axis in self.own_axes.items()}
+        return shared | {name: rounded(x) if isinstance(x, float) else x for name, x in own.items()}
 
     def width(self, config: Config, sample: Rows) -> Width:
         kernel = self.kernel(config)

@@ -2,14 +2,13 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from kernelsearch._data.target import Numbers, Outputs, Target
-from kernelsearch._learners.config import Axis, Config, Point, Span
+from kernelsearch._learners.config import Axis, Config, Span
 from kernelsearch._learners.contract import Fitted
-from kernelsearch._learners.kernel import KernelLearner, rounded
+from kernelsearch._learners.kernel import KernelLearner
 from kernelsearch._learners.machines import ValueMachine
 from kernelsearch._learners.solved import Solved
 from kernelsearch._scorers.contract import Needs
@@ -17,7 +16,6 @@ from kernelsearch._svm.problem import Fit, Limits, TrainingSet
 from kernelsearch._svm.solvers import solve_ridge, solve_svr
 from kernelsearch._transforms.contract import Rows
 
-DEFAULT_EPSILON = 0.1
 _DOUBLE_BYTES = 8
 
 
@@ -39,14 +37,12 @@ class Svr(KernelRegressor):
     """``epsilon`` is in standard deviations of the training rows' target."""
 
     described = "support vector regressors (Drucker et al., 1997)"
+    in_sklearn = 'KernelRegressor({kernel}, SVR(kernel="precomputed", C={C}, epsilon={epsilon}))'
     C_factor = 0.3
 
     @property
     def axes(self) -> tuple[Axis, ...]:
-        return (*super().axes, Span("epsilon", 0.01, 0.5, openings=(DEFAULT_EPSILON,)))
-
-    def parameters(self, point: Point, sample: Rows) -> dict[str, Any]:
-        return super().parameters(point, sample) | {"epsilon": rounded(point["epsilon"])}
+        return (*super().axes, Span("epsilon", 0.01, 0.5, openings=(0.1,)))
 
     def solve(self, train: TrainingSet, config: Config, limits: Limits) -> Fit:
         kernel = self.kernel(config)
@@ -58,6 +54,7 @@ class Ridge(KernelRegressor):
     """scikit-learn's ``alpha`` is ``1 / C``."""
 
     described = "kernel ridge regressors"
+    in_sklearn = 'KernelRegressor({kernel}, KernelRidge(kernel="precomputed", alpha=1 / {C}))'
     C_factor = 3.0
 
     def solve(self, train: TrainingSet, config: Config, limits: Limits) -> Fit:

@@ -72,12 +72,15 @@ class _Strict(BaseModel):
 
 
 class FixedConfig(_Strict):
+    """Further keys are a learner's own parameters, which are checked once the learner is known."""
+
+    model_config = ConfigDict(extra="allow")
+
     learner: LearnerName | None = None
     kernel: KernelReference
     gamma: Positive | None = None
     degree: Degree | None = None
     C: Positive
-    epsilon: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     scaling: Scaling
     geometry: Geometry | None = None
 
@@ -150,8 +153,7 @@ class Settings(_Strict):
         if isinstance(cause, KernelSearchError):
             raise cause
         if problem["type"] == "extra_forbidden":
-            owner = FixedConfig if len(problem["loc"]) > 1 else cls
-            raise unknown_name("setting", key, owner.model_fields)
+            raise unknown_name("setting", key, cls.model_fields)
         if problem["loc"] == ("dataset",) and problem["type"] == "missing":
             raise KernelSearchError("No data was given. Pass --dataset with a name or a file.")
         known = cls.model_fields | FixedConfig.model_fields

@@ -39,6 +39,10 @@ class Scorer(ABC):
         Folds with fewer rows are scored together, as their own scores would not average right.
     n_resamples : int
         How many resamples a bootstrap can afford.
+    in_sklearn : str or None
+        The metric of ``truth`` and ``answers`` as source code, for a script that cannot score by
+        ``sklearn_name``. ``{weights}`` stands for the last argument, if the rows have weights, and
+        ``{toward_positive}`` for the sign that makes the positive class's scores high.
     """
 
     name: str
@@ -53,6 +57,7 @@ class Scorer(ABC):
     balance: float = 0.0
     least_rows: int = 3
     n_resamples: int = 1000
+    in_sklearn: str | None = None
 
     @abstractmethod
     def resampled(

@@ -54,8 +54,34 @@ def _correlation(hits: Array, predicted: Array, actual: Array) -> Array:
 
 
 BALANCED_ACCURACY = CountScorer(
-    "balanced_accuracy", "balanced_accuracy", _mean_recall, needs="hits", is_percent=True, balance=1
+    "balanced_accuracy",
+    "balanced_accuracy",
+    _mean_recall,
+    needs="hits",
+    is_percent=True,
+    balance=1,
+    in_sklearn="balanced_accuracy_score(truth, answers{weights})",
 )
-F1_MACRO = CountScorer("f1_macro", "f1_macro", _mean_f1, balance=0.5)
-F1 = CountScorer("f1", "f1", _mean_f1, is_two_class=True, balance=0.5)
-MCC = CountScorer("mcc", "matthews_corrcoef", _correlation, bounds=(-1.0, 1.0), balance=0.5)
+F1_MACRO = CountScorer(
+    "f1_macro",
+    "f1_macro",
+    _mean_f1,
+    balance=0.5,
+    in_sklearn='f1_score(truth, answers, average="macro"{weights})',
+)
+F1 = CountScorer(
+    "f1",
+    "f1",
+    _mean_f1,
+    is_two_class=True,
+    balance=0.5,
+    in_sklearn="f1_score(truth == positive, answers == positive{weights})",
+)
+MCC = CountScorer(
+    "mcc",
+    "matthews_corrcoef",
+    _correlation,
+    bounds=(-1.0, 1.0),
+    balance=0.5,
+    in_sklearn="matthews_corrcoef(truth, answers{weights})",
+)

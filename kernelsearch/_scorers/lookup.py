@@ -1,7 +1,5 @@
 """From a metric's name to its scorer."""
 
-from dataclasses import replace
-
 from kernelsearch._data.target import Classes, Target
 from kernelsearch._errors import KernelSearchError, option, unknown_name
 from kernelsearch._scorers import counts, means, ranks
@@ -27,18 +25,20 @@ DEFAULT_METRICS = {"classification": "accuracy", "regression": "r2"}
 # A study's settings name a scorer of the user's own with this in front.
 OWN_PREFIX = "scorer:"
 
-_BY_ANY_NAME = SCORERS | {scorer.sklearn_name: scorer for scorer in SCORERS.values()}
-_BY_ANY_NAME["roc_auc_ovr"] = ranks.ROC_AUC
+
+def _by_any_name() -> dict[str, Scorer]:
+    by_sklearn_name = {scorer.sklearn_name: scorer for scorer in SCORERS.values()}
+    return SCORERS | by_sklearn_name | {ranks.ROC_AUC_OVR.sklearn_name: ranks.ROC_AUC}
 
 
 def is_built_in(name: object) -> bool:
-    return isinstance(name, str) and name.lower() in _BY_ANY_NAME
+    return isinstance(name, str) and name.lower() in _by_any_name()
 
 
 def find_scorer(name: object) -> Scorer:
     if not is_built_in(name):
         raise unknown_name("metric", name, SCORERS)
-    return _BY_ANY_NAME[str(name).lower()]
+    return _by_any_name()[str(name).lower()]
 
 
 def scorer_for(name: str, target: Target) -> Scorer:
@@ -62,6 +62,4 @@ def scorer_for(name: str, target: Target) -> Scorer:
             f"{scorer.name} needs two classes, but {target.name!r} has {len(target.classes)}. "
             "Use balanced_accuracy, f1_macro, mcc or roc_auc."
         )
-    if scorer is ranks.ROC_AUC:  # Scores of different rows compare only as probabilities.
-        return replace(scorer, sklearn_name="roc_auc_ovr", needs="probabilities", n_resamples=200)
-    return scorer
+    return ranks.ROC_AUC_OVR if scorer is ranks.ROC_AUC else scorer

@@ -70,12 +70,32 @@ def _negative_distances(truth: Numbers, outputs: Outputs) -> Array:
     return -np.abs(outputs.predictions - truth.values)
 
 
-ACCURACY = MeanScorer("accuracy", "accuracy", _hits, needs="hits", is_percent=True, least_rows=1)
+ACCURACY = MeanScorer(
+    "accuracy",
+    "accuracy",
+    _hits,
+    needs="hits",
+    is_percent=True,
+    least_rows=1,
+    in_sklearn="accuracy_score(truth, answers{weights})",
+)
 LOG_LOSS = MeanScorer(
-    "log_loss", "neg_log_loss", _log_likelihoods, needs="probabilities", least_rows=1, **_ERROR
+    "log_loss",
+    "neg_log_loss",
+    _log_likelihoods,
+    needs="probabilities",
+    least_rows=1,
+    in_sklearn="log_loss(truth, answers, labels=classes{weights})",
+    **_ERROR,
 )
 R2 = R2Scorer(
-    "r2", "r2", _negative_squares, task="regression", bounds=(-np.inf, 1.0), least_rows=10
+    "r2",
+    "r2",
+    _negative_squares,
+    task="regression",
+    bounds=(-np.inf, 1.0),
+    least_rows=10,
+    in_sklearn="r2_score(truth, answers{weights})",
 )
 RMSE = RootMeanScorer(
     "rmse",
@@ -83,8 +103,15 @@ RMSE = RootMeanScorer(
     _negative_squares,
     task="regression",
     least_rows=10,
+    in_sklearn="root_mean_squared_error(truth, answers{weights})",
     **_ERROR,
 )
 MAE = MeanScorer(
-    "mae", "neg_mean_absolute_error", _negative_distances, task="regression", least_rows=1, **_ERROR
+    "mae",
+    "neg_mean_absolute_error",
+    _negative_distances,
+    task="regression",
+    least_rows=1,
+    in_sklearn="mean_absolute_error(truth, answers{weights})",
+    **_ERROR,
 )

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -92,7 +92,23 @@ def _twice_the_rank(ordered: Array, values: Array) -> Array:
     return np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
 
 
-ROC_AUC = RocAuc("roc_auc", "roc_auc", needs="scores", balance=0.5, n_resamples=500)
+ROC_AUC = RocAuc(
+    "roc_auc",
+    "roc_auc",
+    needs="scores",
+    balance=0.5,
+    n_resamples=500,
+    in_sklearn="roc_auc_score(truth, answers{weights})",
+)
+# With several classes, scores of different rows compare only as probabilities.
+ROC_AUC_OVR = replace(
+    ROC_AUC,
+    sklearn_name="roc_auc_ovr",
+    needs="probabilities",
+    n_resamples=200,
+    in_sklearn="roc_auc_score(truth[:, None] == np.unique(truth), "
+    "answers[:, np.isin(classes, truth)]{weights})",
+)
 AVERAGE_PRECISION = AveragePrecision(
     "average_precision",
     "average_precision",
@@ -100,4 +116,5 @@ AVERAGE_PRECISION = AveragePrecision(
     is_two_class=True,
     balance=0.5,
     n_resamples=500,
+    in_sklearn="average_precision_score(truth == positive, {toward_positive}answers{weights})",
 )

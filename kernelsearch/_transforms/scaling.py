@@ -26,12 +26,14 @@ class Scaling(ABC):
     ----------
     described : str
         What numeric features "were", in a methods paragraph.
-    in_sklearn : str
+    in_sklearn, sparse_in_sklearn : str
         The same scaler as source code: scikit-learn's, or else one of ``_export.recipes``.
+        A class that does not state its own cannot be in a script.
     """
 
     described: ClassVar[str]
     in_sklearn: ClassVar[str]
+    sparse_in_sklearn: ClassVar[str]
 
     def fit(self, rows: Rows) -> tuple[Step, ...]:
         if not isinstance(rows.X, np.ndarray):
@@ -56,6 +58,7 @@ class Scaling(ABC):
 class Standard(Scaling):
     described = "standardised"
     in_sklearn = "StandardScaler()"
+    sparse_in_sklearn = "StandardScaler(with_mean=False)"
 
     def scale(self, values: Array, n_indicators: int) -> Step:
         spread = np.where(_is_constant(values), 1.0, values.std(axis=0))
@@ -68,6 +71,7 @@ class Standard(Scaling):
 class MinMax(Scaling):
     described = "scaled to [0, 1]"
     in_sklearn = "MinMaxScaler()"
+    sparse_in_sklearn = "MaxAbsScaler()"
 
     def scale(self, values: Array, n_indicators: int) -> Step:
         return _affine(values.min(axis=0), _width(values), n_indicators)
@@ -79,6 +83,7 @@ class MinMax(Scaling):
 class Symmetric(MinMax):
     described = "scaled to [−1, 1]"
     in_sklearn = "MinMaxScaler((-1, 1))"
+    sparse_in_sklearn = "MaxAbsScaler()"
 
     def scale(self, values: Array, n_indicators: int) -> Step:
         half = _width(values) / 2
@@ -87,7 +92,7 @@ class Symmetric(MinMax):
 
 class Unscaled(Scaling):
     described = "left unscaled"
-    in_sklearn = "FunctionTransformer()"
+    in_sklearn = sparse_in_sklearn = "FunctionTransformer()"
 
     def scale(self, values: Array, n_indicators: int) -> Step:
         return _affine(np.zeros(values.shape[1]), np.ones(values.shape[1]), n_indicators)

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from contextlib import chdir
+from operator import itemgetter
 
 import pytest
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -116,7 +117,8 @@ def test_an_ensembles_study_file_scores_its_members_again(cli, workdir, table_fo
 
     again = json.loads(cli("export", "again", "--top", 20).stdout)["configs"]
     assert len(members) > 1
-    assert {c["C"]: c["fold_scores"] for c in again} == {c["C"]: c["fold_scores"] for c in members}
+    scored = itemgetter("kernel", "C", "fold_scores")
+    assert sorted(map(scored, again)) == sorted(map(scored, members))
     assert bool(second["threshold"]) == bool(first["threshold"])
 
 

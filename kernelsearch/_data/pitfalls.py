@@ -11,10 +11,8 @@ from kernelsearch._data.dataset import Dataset
 from kernelsearch._data.duplicates import count_repeats
 from kernelsearch._data.leaks import giveaways, leaking_dates, row_counters
 from kernelsearch._data.target import Classes, Target
-from kernelsearch._data.wild import is_wild, wild_cells, wild_rows
+from kernelsearch._data.wild import is_wild, wild_cells
 from kernelsearch._errors import option, phrase, warn
-
-__all__ = ["warn_of_pitfalls", "wild_rows"]
 
 _IMBALANCE = 5
 _SKEWNESS = 3
@@ -119,7 +117,8 @@ def _warn_of_wild_cells(data: Dataset) -> None:
         warn(
             f"Some values lie absurdly far from the rest of their column: {'; '.join(places)}"
             f"{in_all}. If they are codes for a missing value, "
-            f"{phrase(command='empty those cells', python='replace them with NaN')}."
+            f"{phrase(command='empty those cells', python='replace them with NaN')}. If they are "
+            f"real, {option('scaling', 'rank')} keeps them from drowning the other rows."
         )
 
 

@@ -14,6 +14,7 @@ _LEAP = 200
 _LEAP_OF_A_CODE = 5
 _CODE = re.compile(r"-?99+(\.9+|\.25|8|7)?|-?3276[78]|65535")
 _FEWEST_VALUES = 20
+_VALUES_SCREENED_AT_ONCE = 4_000_000
 
 
 def wild_rows(dataset: Dataset) -> NDArray[np.intp]:
@@ -27,11 +28,22 @@ def wild_cells(dataset: Dataset) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     if is_sparse(X):  # A column has too few values to judge by, so all are judged together.
         stored = np.flatnonzero(is_wild(X.data))
         return np.searchsorted(X.indptr, stored, side="right") - 1, X.indices[stored]
-    rows = [
-        np.flatnonzero(is_wild(values) if column.categories is None else [])
-        for column, values in zip(dataset.schema.columns, X.T, strict=True)
-    ]
-    return np.concatenate(rows), np.repeat(np.arange(len(rows)), list(map(len, rows)))
+    is_suspect = np.array([column.categories is None for column in dataset.schema.columns])
+    if X.size <= _VALUES_SCREENED_AT_ONCE:
+        is_suspect &= ~_is_plainly_tame(X)
+    suspects = np.flatnonzero(is_suspect)
+    rows = [np.flatnonzero(is_wild(X[:, j])) for j in suspects]
+    return np.concatenate([suspects[:0], *rows]), np.repeat(suspects, list(map(len, rows)))
+
+
+def _is_plainly_tame(X: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Clear most columns of a wide table at once: those with no gap, no code and no leap."""
+    half = len(X) // 2
+    medians = np.sort(X.T, axis=1)[:, half]
+    outer = np.sort(np.abs(X.T - medians[:, None]), axis=1)[:, half:]
+    # A gap sorts last, and fails every comparison.
+    has_no_leap = (outer[:, 1:] <= _LEAP_OF_A_CODE * outer[:, :-1]).all(axis=1)
+    return has_no_leap & ~np.array([_is_code(median) for median in medians], bool)
 
 
 def is_wild(values: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -55,6 +55,8 @@ class Plan:
     nesting : Nesting or None
     grace : float
         For how many seconds past its time limit a run still waits for its model.
+    checked_space : Space or None
+        One whose samples are drawn already. It serves while the task and the toolkit are its own.
     """
 
     header: Header
@@ -66,6 +68,7 @@ class Plan:
     test: TestRows | None = None
     nesting: "Nesting | None" = None
     grace: float = math.inf
+    checked_space: Space | None = None
 
     @property
     def settings(self) -> AnySettings:
@@ -81,6 +84,9 @@ class Plan:
 
     @cached_property
     def space(self) -> Space:
+        checked = self.checked_space
+        if checked and checked.task is self.task and checked.toolkit is self.toolkit:
+            return checked
         return Space(self.task, self.toolkit)
 
     @cached_property
@@ -140,18 +146,24 @@ def plan_study(settings: AnySettings, inputs: Inputs | None = None) -> Plan:
         if threshold := rule_of(settings).threshold:
             threshold.check(dataset.target, task.scorer)
         grid = listed_configs(settings, families)
-        plan = Plan(
-            _header(settings, dataset, families, inputs),
-            task,
-            toolkit_for(settings, distinct, grid, own_step),
-            inputs.labels,
-            grid=grid,
-            test=None if settings.test is None else read_test_rows(settings, task),
-            nesting=_nesting(task, settings, inputs),
-        )
-        plan.space.check()
-        _check_memory(plan)
-    return replace(plan, header=replace(plan.header, warnings=(*inputs.warnings, *warnings)))
+        space = Space(task, toolkit_for(settings, distinct, grid, own_step))
+        test = None if settings.test is None else read_test_rows(settings, task)
+        nesting = _nesting(task, settings, inputs)
+        space.check()
+    header = _header(settings, dataset, families, inputs)
+    header = replace(header, warnings=(*inputs.warnings, *warnings))
+    plan = Plan(
+        header,
+        task,
+        space.toolkit,
+        inputs.labels,
+        grid=grid,
+        test=test,
+        nesting=nesting,
+        checked_space=space,
+    )
+    _check_memory(plan)
+    return plan
 
 
 def rule_of(settings: AnySettings) -> Rule:

@@ -7,9 +7,11 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Literal, Self
 
+from scipy.sparse import issparse
+
 from kernelsearch._engine.nested import search_nested
 from kernelsearch._engine.plan import Plan, rule_of
-from kernelsearch._engine.presets import CELL_SIZE
+from kernelsearch._engine.presets import CELL_SIZE, ROWS_FOR_CELLS
 from kernelsearch._engine.search import Search
 from kernelsearch._engine.watch import Observer, OutOfTime, Watch
 from kernelsearch._errors import KernelSearchError, collecting_warnings, notify, option, warn
@@ -100,7 +102,7 @@ def run_study(
             watch.observer.concluded(plan.header, outcome.verdict)
             if isinstance(store, StudyFolder):
                 _write_report(store.report_file, outcome, search)
-            ending.append("FINISHED" if outcome.is_whole else "KILLED")
+            ending.status = "FINISHED" if outcome.is_whole else "KILLED"
     return outcome
 
 
@@ -189,10 +191,13 @@ def _announce(plan: Plan, store: Store, search: Search, observer: Observer) -> N
             f"This is likely to take {_duration(seconds / 2)} to {_duration(seconds * 2)}. "
             "Ctrl-C stops it, and the same command resumes it."
         )
-    if seconds and seconds > _VERY_LONG_SECONDS:
+    can_have_cells = not (plan.task.dataset.is_raw or issparse(plan.task.dataset.X))
+    if seconds and seconds > _VERY_LONG_SECONDS and can_have_cells:
+        ways = [option("cell_size", CELL_SIZE)]
+        if settings.preset != "best" and len(plan.task.dataset) > ROWS_FOR_CELLS:
+            ways.insert(0, option("preset", "best"))
         observer.note(
-            f"{option('preset', 'best')} or {option('cell_size', CELL_SIZE)} is far faster on so "
-            "many rows: it fits a machine in each region."
+            f"{' or '.join(ways)} is far faster on so many rows: it fits a machine in each region."
         )
 
 
@@ -231,12 +236,17 @@ def _write_report(path: Path, outcome: Outcome, search: Search) -> None:
     )
 
 
+@dataclass
+class _Ending:
+    """How a run ended, in MLflow's words."""
+
+    status: Literal["FINISHED", "KILLED"] = "KILLED"
+
+
 @contextmanager
-def _tracking(
-    plan: Plan, store: Store, watch: Watch, follower: Popen | None
-) -> Iterator[list[Literal["FINISHED", "KILLED"]]]:
-    """Keep MLflow in step. The run adds how it ended to the list, unless it fails or is stopped."""
-    ending: list[Literal["FINISHED", "KILLED"]] = []
+def _tracking(plan: Plan, store: Store, watch: Watch, follower: Popen | None) -> Iterator[_Ending]:
+    """Keep MLflow in step. The run sets how it ended, unless it fails or is stopped."""
+    ending = _Ending()
     if not (plan.settings.tracking and isinstance(store, StudyFolder)):
         if follower:
             follower.kill()
@@ -252,8 +262,8 @@ def _tracking(
     except BaseException:
         tracker.finish("FAILED")
         raise
-    is_patient = ending == ["FINISHED"] or plan.grace > _WAIT_AFTER_TIMEOUT
-    if tracker.finish(ending[0], None if is_patient else _WAIT_AFTER_TIMEOUT):
+    is_patient = ending.status == "FINISHED" or plan.grace > _WAIT_AFTER_TIMEOUT
+    if tracker.finish(ending.status, None if is_patient else _WAIT_AFTER_TIMEOUT):
         model = f", with the model {tracker.model_uri}" if tracker.model_uri else ""
         watch.observer.note(f"Logged to MLflow{model}")
 

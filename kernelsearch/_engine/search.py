@@ -134,8 +134,9 @@ class Search:
         if plan.labels is not None and rule_of(plan.settings).needs_scores and lacking:
             # Version 1.0 kept only their labels.
             for trial, outputs in zip(lacking, self.fitter.out_of_fold(lacking), strict=True):
-                self.trials[self.trials.index(trial)] = trial = replace(trial, outputs=outputs)
-                self._store.journal(self._journal).append(trial)
+                updated = replace(trial, outputs=outputs)
+                self.trials[self.trials.index(trial)] = updated
+                self._store.journal(self._journal).append(updated)
         return Scored(self.tuning, self.trials)
 
     def finalists(self) -> Scored | None:

@@ -25,7 +25,7 @@ _OVERLAP = 0.3
 # Identical rows cannot be divided, so a cell is thinned to this many times the size asked for.
 _MOST_GROWTH = 2
 _FOLDS_PER_CELL = 4
-_BLOCK_CELLS = 2**22
+_VALUES_PER_BLOCK = 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,7 @@ def _two_nearest(
     """Return each row's cell, its next nearest one, and its distance from their border."""
     centres, parts = partition.centres, []
     apart = np.sqrt(np.maximum(relative_squares(centres, centres).T + np.square(centres).sum(1), 0))
-    step = max(1, _BLOCK_CELLS // (len(centres) + centres.shape[1]))
+    step = max(1, _VALUES_PER_BLOCK // (len(centres) + centres.shape[1]))
     for start in range(0, len(rows), step):
         points = apply_steps(partition.steps, take_rows(dataset.X, rows[start : start + step]))
         squares, each = relative_squares(points, centres), np.arange(len(points))

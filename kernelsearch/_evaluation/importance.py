@@ -15,8 +15,8 @@ from kernelsearch._transforms.relevance import some_of
 
 Predict = Callable[[Any], Outputs]
 
-# These bound the cost: so many columns are shuffled, among so many rows.
-MOST_COLUMNS, _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 100, 2000, 200, 10**7
+# These bound the cost: so many columns are shuffled, among about so many rows.
+MOST_COLUMNS, _MOST_ROWS, _FEWEST_ROWS, _MOST_VALUES = 100, 2000, 200, 10**7
 _SCREENING_ROWS = 5000
 
 
@@ -34,7 +34,7 @@ class Shuffling:
     def __init__(self, task: Task) -> None:
         self._task = task
         self.columns = _worth_measuring(task)
-        affordable = _MOST_CELLS // (len(self.columns) * task.dataset.schema.width)
+        affordable = _MOST_VALUES // (len(self.columns) * task.dataset.schema.width)
         wanted = int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS))
         self.rows: dict[int, NDArray[np.intp]] = {}
         for fold, (_, validation) in enumerate(task.folds):
@@ -72,7 +72,7 @@ def _worth_measuring(task: Task) -> NDArray[np.intp]:
     n_columns = len(dataset.schema.columns)
     if n_columns <= MOST_COLUMNS:
         return np.arange(n_columns)
-    most_rows = _SCREENING_ROWS if is_sparse(dataset.X) else 1 + 2 * _MOST_CELLS // n_columns
+    most_rows = _SCREENING_ROWS if is_sparse(dataset.X) else 1 + 2 * _MOST_VALUES // n_columns
     rows = some_of(task.folds[0].train, min(most_rows, _SCREENING_ROWS))
     X, responses = _as_numbers(take_rows(dataset.X, rows)), dataset.target.take(rows).responses()
     responses = (responses - responses.mean(axis=0)) / (responses.std(axis=0) + 1e-300)

@@ -49,7 +49,7 @@ class Config(Mapping[str, Any]):
 
 
 @dataclass(frozen=True)
-class Choice:
+class Options:
     """An axis of names."""
 
     name: str
@@ -114,7 +114,7 @@ class Span:
         return min(max(value, low), high)
 
 
-Axis = Choice | Span
+Axis = Options | Span
 
 
 def is_small_gamma(relative_gamma: float | None) -> bool:

@@ -15,7 +15,7 @@ from kernelsearch._errors import KernelSearchError, warn
 from kernelsearch._kernels.builtin import FAMILIES
 from kernelsearch._kernels.distances import is_distance, typical
 from kernelsearch._kernels.family import Kernel, KernelFamily
-from kernelsearch._learners.config import SMALL_RELATIVE_GAMMA, Axis, Choice, Config, Point, Span
+from kernelsearch._learners.config import SMALL_RELATIVE_GAMMA, Axis, Config, Options, Point, Span
 from kernelsearch._learners.contract import Learner, Width
 from kernelsearch._svm.problem import matrix_bytes
 from kernelsearch._transforms.contract import Rows
@@ -59,7 +59,7 @@ class KernelLearner(Learner):
     @property
     def axes(self) -> tuple[Axis, ...]:
         used = {name for family in self.kernels for name in family.parameters}
-        axes: list[Axis] = [Choice("kernel", tuple(self.families))]
+        axes: list[Axis] = [Options("kernel", tuple(self.families))]
         if "gamma" in used:
             axes.append(_span("gamma", self.gamma, _RELATIVE_GAMMA, _GAMMA_REACH, _GAMMA_OPENINGS))
         if "degree" in used:

@@ -17,7 +17,7 @@ from kernelsearch._evaluation.evaluator import FoldResult
 from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.toolkit import Route
 from kernelsearch._evaluation.trial import Trial
-from kernelsearch._learners.config import Choice, Point, Span, is_small_gamma
+from kernelsearch._learners.config import Options, Point, Span, is_small_gamma
 from kernelsearch._model.residuals import smooth_score
 from kernelsearch._search.pruning import is_hopeless
 from kernelsearch._search.sampler import Sampler
@@ -83,7 +83,7 @@ class Adaptive:
         for niche in {_Niche(trial.family, False), _Niche(trial.family, trial.has_small_gamma)}:
             if niche not in self._leaders or trial.cv_score > self._leaders[niche].cv_score:
                 self._leaders[niche] = trial
-        route = self._space.route(trial.config)
+        route = self._space.toolkit.route(trial.config)
         self._best_by_route[route] = max(self._best_by_route.get(route, trial), trial, key=_value)
         if self._best is None or _value(trial) > _value(self._best):
             self._best = trial
@@ -126,7 +126,8 @@ class Adaptive:
         best_small = small.coordinates if small else None
         points = list(learner.toward_small_gamma(best.coordinates, best_small, sample))
         if small and points:
-            points[2:2] = self._other_scalings(small.coordinates)
+            # After the step along the ridge and one along C, another scaling is the best bet.
+            points[2:2] = self._with_other_scalings(small.coordinates)[:1]
         for point in points:
             point = {name: self._sampler.within_reach(name, value) for name, value in point.items()}
             step = self._space.candidate(number, point, "step")
@@ -134,10 +135,10 @@ class Adaptive:
             if is_new and is_small_gamma(step.width.relative_gamma):
                 yield step
 
-    def _other_scalings(self, point: Point) -> list[Point]:
+    def _with_other_scalings(self, point: Point) -> list[Point]:
         axis = self._space.axes["scaling"]
-        assert isinstance(axis, Choice)
-        return [point | {"scaling": name} for name in axis.options if name != point["scaling"]][:1]
+        assert isinstance(axis, Options)
+        return [point | {"scaling": name} for name in axis.options if name != point["scaling"]]
 
 
 def warn_if_on_edge(space: Space, best: Trial) -> None:

@@ -21,7 +21,7 @@ from optuna.distributions import (
 from optuna.trial import TrialState
 
 from kernelsearch._evaluation.trial import Trial
-from kernelsearch._learners.config import Axis, Choice, Point, Span
+from kernelsearch._learners.config import Axis, Options, Point, Span
 
 # A best trial within this share of its range's end presses on it, and the end moves by the factor.
 _PRESSING_SHARE, _GROWTH = 0.08, 10.0
@@ -88,7 +88,7 @@ class Sampler:
 
     def within_reach(self, name: str, value: object) -> object:
         axis = self.axes[name]
-        if isinstance(axis, Choice):
+        if isinstance(axis, Options):
             return value
         assert isinstance(value, int | float)
         return int(axis.within_reach(value)) if axis.is_whole else float(axis.within_reach(value))
@@ -100,7 +100,7 @@ class Sampler:
 
 def _moved(axis: Axis, value: Any, rng: np.random.Generator) -> Any:
     is_changed = rng.random() < _CHANCE_OF_CHANGE
-    if isinstance(axis, Choice):
+    if isinstance(axis, Options):
         return axis.options[rng.integers(len(axis.options))] if is_changed else value
     if axis.is_whole:
         return int(axis.within_reach(value + is_changed * rng.choice([-1, 1])))
@@ -109,7 +109,7 @@ def _moved(axis: Axis, value: Any, rng: np.random.Generator) -> Any:
 
 
 def distribution(axis: Axis) -> BaseDistribution:
-    if isinstance(axis, Choice):
+    if isinstance(axis, Options):
         return CategoricalDistribution(axis.options)
     if axis.is_whole:
         return IntDistribution(int(axis.low), int(axis.high))

@@ -13,7 +13,7 @@ from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.toolkit import Route, Toolkit
 from kernelsearch._evaluation.trial import Origin
 from kernelsearch._kernels.distances import sample_rows
-from kernelsearch._learners.config import Axis, Choice, Config, Point, Span
+from kernelsearch._learners.config import Axis, Config, Options, Point, Span
 from kernelsearch._learners.contract import Learner
 from kernelsearch._learners.lookup import IMPLIED_LEARNER
 from kernelsearch._memo import Memo
@@ -30,15 +30,15 @@ class Space:
     """Every point has a value on every axis, used or not, so that TPE models them all jointly."""
 
     def __init__(self, task: Task, toolkit: Toolkit) -> None:
-        self._task, self._toolkit = task, toolkit
+        self.task, self.toolkit = task, toolkit
         self._samples, self._steps = Memo(), Memo()
 
     @cached_property
     def axes(self) -> dict[str, Axis]:
-        learners, stages = self._toolkit.learners, self._toolkit.stages
-        axes: list[Axis] = [Choice(s.parameter, tuple(s.options)) for s in stages if s.parameter]
+        learners, stages = self.toolkit.learners, self.toolkit.stages
+        axes: list[Axis] = [Options(s.parameter, tuple(s.options)) for s in stages if s.parameter]
         if [learner.name for learner in learners] != [IMPLIED_LEARNER]:
-            axes.append(Choice("learner", tuple(learner.name for learner in learners)))
+            axes.append(Options("learner", tuple(learner.name for learner in learners)))
         axes += [axis for learner in learners for axis in learner.axes]
         return {axis.name: axis for axis in axes}
 
@@ -46,9 +46,9 @@ class Space:
     def families(self) -> dict[str, Point]:
         """The coordinates that select each family, with its learner if not all of them have it."""
         families: dict[str, Point] = {}
-        for learner in self._toolkit.learners:
+        for learner in self.toolkit.learners:
             for name, point in learner.families.items():
-                is_shared = all(name in other.families for other in self._toolkit.learners)
+                is_shared = all(name in other.families for other in self.toolkit.learners)
                 families.setdefault(name, point if is_shared else point | {"learner": learner.name})
         return families
 
@@ -61,13 +61,10 @@ class Space:
         ]
 
     def learner(self, point: Point) -> Learner:
-        return self._toolkit.learner(Config(**point))
-
-    def route(self, config: Config) -> Route:
-        return self._toolkit.route(config)
+        return self.toolkit.learner(Config(**point))
 
     def candidate(self, number: int, point: Point, origin: Origin) -> Candidate:
-        learner, stages = self.learner(point), self._toolkit.stages
+        learner, stages = self.learner(point), self.toolkit.stages
         named = {} if learner.name == IMPLIED_LEARNER else {"learner": learner.name}
         transforms = {
             stage.parameter: point[stage.parameter] for stage in stages if stage.parameter
@@ -78,7 +75,7 @@ class Space:
     def listed(self, number: int, config: Config) -> Candidate:
         """Return the candidate of a configuration that was given as it is."""
         point = {name: value for name, value in config.items() if value is not None}
-        width = self._toolkit.learner(config).width(config, self.sample(point))
+        width = self.toolkit.learner(config).width(config, self.sample(point))
         return Candidate(number, config, point, "grid", width)
 
     def check(self) -> None:
@@ -89,22 +86,22 @@ class Space:
     def sample(self, point: Point) -> Rows:
         """Return a few hundred rows as the point's transforms leave them, with a blank target.
 
-        They set the scales of gamma and C. No model is fitted on them, and no validation label
-        has any say in them.
+        They set the scales of gamma and C, and no model is fitted on them. Labels have no say in
+        them, except through a step of the user's own, which cannot be fitted without.
         """
-        route = self._toolkit.route(Config(**point))
+        route = self.toolkit.route(Config(**point))
         return self._samples.get(route, lambda: self._sample(route))
 
     def _sample(self, route: Route) -> Rows:
-        dataset = self._task.dataset
+        dataset = self.task.dataset
         rows = some_of(np.arange(len(dataset)), _MOST_SCALING_ROWS)
         # A transform that needs real labels is fitted on the first fold's training rows.
         if dataset.is_raw:
-            rows = self._task.folds[0].train
+            rows = self.task.folds[0].train
         target = dataset.target.take(rows) if dataset.is_raw else dataset.target.blank(len(rows))
         fitting = coded_rows(dataset.schema, take_rows(dataset.X, rows), target)
         X = take_rows(dataset.X, self._sampled_rows)
-        for depth, stage in enumerate(self._toolkit.stages):
+        for depth, stage in enumerate(self.toolkit.stages):
             transform = stage.options[route[depth]]
             steps: tuple[Step, ...] = self._steps.get(
                 route[: depth + 1],
@@ -120,9 +117,9 @@ class Space:
     @cached_property
     def _sampled_rows(self) -> NDArray[np.intp]:
         """Wild rows are among them, since they set the scale of a dot product in every fold."""
-        dataset = self._task.dataset
+        dataset = self.task.dataset
         rows = sample_rows(np.arange(len(dataset)))
-        if self._toolkit.is_precomputed:
+        if self.toolkit.is_precomputed:
             return rows
         return np.r_[rows, np.setdiff1d(wild_rows(dataset), rows)[:_MOST_WILD_ROWS]]
 

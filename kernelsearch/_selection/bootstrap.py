@@ -12,7 +12,7 @@ from kernelsearch._evaluation.task import Task
 Counts = NDArray[np.float32]
 
 # These bound the memory and the time, whatever the numbers of rows and trials.
-_CELLS_AT_ONCE, _RESAMPLES_AT_ONCE, _CELLS_IN_ALL = 4_000_000, 250, 20_000_000
+_COUNTS_AT_ONCE, _RESAMPLES_AT_ONCE, _COUNTS_IN_ALL = 4_000_000, 250, 20_000_000
 _FEWEST_RESAMPLES = 50
 
 
@@ -28,7 +28,7 @@ class Resampled(NamedTuple):
 
 def resample(task: Task, outputs: Sequence[Outputs]) -> Resampled:
     """Resamples in which some score is undefined, such as an AUC of one class, are left out."""
-    affordable = max(_CELLS_IN_ALL // len(task.rows), _FEWEST_RESAMPLES)
+    affordable = max(_COUNTS_IN_ALL // len(task.rows), _FEWEST_RESAMPLES)
     in_bag, out_of_bag = [], []
     for counts in draw(task, min(task.scorer.n_resamples, affordable)):
         in_bag.append(scores_under(task, outputs, counts))
@@ -47,7 +47,7 @@ def draw(task: Task, n_resamples: int) -> Iterator[Counts]:
     Whole units are drawn, each with its outputs from all repeats.
     """
     rng, n_units = np.random.default_rng(task.seed), task.units.max() + 1
-    at_once = int(np.clip(_CELLS_AT_ONCE // len(task.rows), 1, _RESAMPLES_AT_ONCE))
+    at_once = int(np.clip(_COUNTS_AT_ONCE // len(task.rows), 1, _RESAMPLES_AT_ONCE))
     for start in range(0, n_resamples, at_once):
         size = (min(at_once, n_resamples - start), n_units)
         draws = rng.integers(n_units, size=size, dtype=np.int32)
@@ -69,7 +69,7 @@ def scores_under(task: Task, outputs: Sequence[Outputs], counts: Counts) -> NDAr
     if task.scorer.balance:
         counts = _with_missing_classes(task.truth.values, counts)
     model_of = np.zeros_like(task.fold_of) if task.is_pooled else task.fold_of
-    step = max(1, _CELLS_AT_ONCE // len(task.rows))
+    step = max(1, _COUNTS_AT_ONCE // len(task.rows))
     blocks = (outputs[start : start + step] for start in range(0, len(outputs), step))
     scores = np.vstack([task.scorer.resampled(task.truth, b, counts, model_of) for b in blocks])
     if task.truth.weights is not None:

@@ -1,8 +1,8 @@
 """What becomes the model: one trial or several, and the link from their outputs to answers."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,6 +72,7 @@ class Pool:
             self.trials = _considered(task, ranked)
         self._counts: Counts = np.ones((len(task.rows), 1), np.float32)
         self._truth: Target = task.truth
+        self._known_products: NDArray[np.float64] | None = None
         self._calibrations = [
             calibration_of(task.truth, trial.out_of_fold) if rule.needs_scores else None
             for trial in self.trials
@@ -79,16 +80,10 @@ class Pool:
 
     def resampled(self, counts: Counts) -> "Pool":
         """Return the pool as one resample sees it. ``counts`` has one column."""
-        pool = object.__new__(Pool)
-        pool._task, pool._rule, pool.trials, pool._counts = (
-            self._task,
-            self._rule,
-            self.trials,
-            counts,
-        )
+        pool = copy(self)
+        pool._counts, pool._known_products = counts, None
         weights = counts[:, 0] * (1.0 if self._truth.weights is None else self._truth.weights)
         pool._truth = truth = replace(self._truth, weights=weights.astype(np.float64))
-        pool._calibrations = self._calibrations
         if isinstance(truth, Classes):
             # From the fit on all rows, one step of Newton's method is nearly all the way.
             likelihood = Likelihood(truth)
@@ -115,12 +110,14 @@ class Pool:
             return replace(choice, link=ValueLink.of(self._truth, choice.outputs))
         return self._with_threshold(choice) if self._rule.threshold else choice
 
-    @cached_property
+    @property
     def _products(self) -> NDArray[np.float64]:
         """The inner products of the trials' residuals, from which any average's error follows.
 
         Few rows cannot tell good trials apart, so a penalty on the diagonal favours even weights.
         """
+        if self._known_products is not None:
+            return self._known_products
         errors = np.array(
             [
                 residuals(self._truth, trial.out_of_fold, calibration)
@@ -129,7 +126,8 @@ class Pool:
         )
         products = errors @ errors.T
         penalty = _PENALTY_IN_ROWS * products.diagonal().min() / len(self._truth)
-        return products + penalty * np.eye(len(products))
+        self._known_products = products + penalty * np.eye(len(products))
+        return self._known_products
 
     def _link(self) -> Link:
         target, scorer = self._task.dataset.target, self._task.scorer
@@ -168,8 +166,8 @@ def greedy_picks(products: NDArray[np.float64], most_members: int) -> NDArray[np
         errors = (picks @ products @ picks + 2 * products @ picks + products.diagonal()) / size**2
         if np.count_nonzero(picks) >= most_members:
             errors[picks == 0] = np.inf
-        picks = picks + (np.arange(len(picks)) == errors.argmin())
-        rounds.append((errors.min(), picks))
+        picks[errors.argmin()] += 1
+        rounds.append((errors.min(), picks.copy()))
     return min(rounds, key=lambda outcome: outcome[0])[1]
 
 

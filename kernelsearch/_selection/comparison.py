@@ -13,7 +13,7 @@ from kernelsearch._evaluation.trial import Trial
 from kernelsearch._selection.estimate import LEVEL, independent_rows
 from kernelsearch._selection.ranking import first_of_each_family
 
-# A family's small gamma counts as tuned once this many values of C were tried there.
+# A family's small gamma counts as tuned once this many pairs of C and scaling were tried.
 _LEAST_SMALL_GAMMA_TRIES = 3
 
 

@@ -54,7 +54,7 @@ def held_out_choice(ranked: Sequence[Trial], scores: Resampled, select: str) -> 
     if openings := _openings(ranked):
         of_openings = _held_out_scores([ranked[i] for i in openings], scores.of(openings), select)
         gain = held_out.mean() - of_openings.mean()
-        return held_out - max(gain, 0) * _doubt(ranked, scores)
+        return held_out - max(gain, 0) * _share_of_luck(ranked, scores)
     return held_out
 
 
@@ -83,7 +83,9 @@ def replayed_optimism(
     if not (defined := [replay for replay in replays if np.isfinite(replay).all()]):
         return 0.0
     real, again, of_openings = np.mean(defined, axis=0)
-    return float(max(real - again, 0) + max(again - of_openings, 0) * _doubt(ranked, scores))
+    return float(
+        max(real - again, 0) + max(again - of_openings, 0) * _share_of_luck(ranked, scores)
+    )
 
 
 def nested_estimate(outer: Task, outputs: Sequence[Outputs]) -> Estimate:
@@ -146,7 +148,7 @@ def _score_of_top(preference: Array, scores: Array) -> Array:
     return (scores * is_top).sum(axis=0) / is_top.sum(axis=0)
 
 
-def _doubt(ranked: Sequence[Trial], scores: Resampled) -> float:
+def _share_of_luck(ranked: Sequence[Trial], scores: Resampled) -> float:
     """Return the share of the best opening's lead over the average one that was luck."""
     if not (openings := _openings(ranked)):
         return 0.0

@@ -40,7 +40,7 @@ class Threshold:
     def __str__(self) -> str:
         if self.goal == "best":
             return self.goal
-        return f"{self.goal}={self.level:g}" if self.goal in _GOALS else f"{self.level:g}"
+        return f"{self.goal}={self.level:.15g}" if self.goal in _GOALS else f"{self.level:.15g}"
 
     def check(self, target: Target, scorer: Scorer) -> None:
         if not isinstance(target, Classes) or len(target.classes) != 2:

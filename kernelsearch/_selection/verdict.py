@@ -156,7 +156,7 @@ def judge(
     ranked = require_ranked(trials)
     task, contenders = search.task, ranked
     if finalists:
-        # Their new rows had no say in any of them.
+        # The held-out rows steered no finalist, so here each counts as fixed in advance.
         task = finalists.task
         contenders = require_ranked([replace(t, origin="grid") for t in finalists.trials])
     pool = Pool(task, contenders, rule)

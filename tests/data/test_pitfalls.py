@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from kernelsearch._data.loading import dataset_from_arrays
-from kernelsearch._data.pitfalls import wild_rows
+from kernelsearch._data.wild import wild_rows
 from kernelsearch._errors import KernelSearchWarning
 
 N = 60

@@ -71,8 +71,9 @@ def read_model(path: Path) -> Model:
             if not (name.endswith("indicator_codes") or np.isfinite(array).all()):
                 raise ValueError(f"{name} is not finite")
         model = (format1.read_model if header["format"] == 1 else _model)(header, arrays)
-        # Arrays that do not fit each other fail even on no rows.
-        model.outputs(np.empty((0, len(model.schema.columns))))
+        # Arrays that do not fit each other fail on no rows, which visit every cell, or on one.
+        for n_rows in (0, 1):
+            model.outputs(np.zeros((n_rows, len(model.schema.columns))))
         return model
 
 

@@ -18,7 +18,7 @@ from kernelsearch._report.gamma import gamma_pictures
 from kernelsearch._report.html import render
 from kernelsearch._report.marks import Marks
 from kernelsearch._report.methods import methods, references
-from kernelsearch._report.terms import DIAGNOSTICS, METRICS, settings_in, terms_in
+from kernelsearch._report.terms import DIAGNOSTICS, meaning_of, settings_in, terms_in
 from kernelsearch._search.study import TOP_SHARE
 from kernelsearch._selection import wording
 from kernelsearch._selection.estimate import LEVEL
@@ -52,7 +52,7 @@ def render_report(
         small_gamma=SMALL_RELATIVE_GAMMA,
         low_bend=LOW_BEND,
         wording=wording,
-        metric_meaning=METRICS.get(verdict.task.scorer.name, "Higher is better."),
+        metric_meaning=meaning_of(verdict.task.scorer),
         terms=terms,
         columns=columns.columns_of(verdict),
         importance=columns.importance_picture(verdict),

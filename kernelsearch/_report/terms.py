@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from kernelsearch._evaluation.smoothness import LOW_BEND
 from kernelsearch._learners.config import SMALL_RELATIVE_GAMMA, Config
+from kernelsearch._scorers.contract import Scorer
 from kernelsearch._transforms.scaling import SCALINGS
 
 METRICS = {
@@ -95,3 +96,7 @@ def settings_in(configs: Iterable[Config]) -> dict[str, str]:
     """Return the meaning of each word with which ``configs`` are written."""
     words = set(re.findall(r"\w+", " ".join(map(str, configs))))
     return {word: meaning for word, meaning in _SETTINGS.items() if word in words}
+
+
+def meaning_of(scorer: Scorer) -> str:
+    return METRICS.get(scorer.name, f"{'Higher' if scorer.sign > 0 else 'Lower'} is better.")

@@ -14,11 +14,13 @@ from kernelsearch._scorers.lookup import DEFAULT_METRICS
 S = TypeVar("S", bound=Settings)
 
 _BEST: dict[str, Any] = {
-    "scaling": ("standard", "rank"),
     "geometry": ("plain", "weighted", "whitened"),
     "select": "ensemble",
 }
-_BEST_CLASSIFIERS = ("svc", "svc_l2")
+_BEST_FOR_TASK: dict[str, dict[str, Any]] = {
+    "classification": {"scaling": ("standard", "rank"), "learners": ("svc", "svc_l2")},
+    "regression": {"scaling": ("standard", "rank", "minmax")},
+}
 # From this many rows, ``best`` fits cells of that size.
 ROWS_FOR_CELLS, CELL_SIZE = 20_000, 3000
 # Kernel ridge costs the cube of the rows. Past these it would take most of a search's time.
@@ -40,7 +42,7 @@ def filled_in(
     # Centring would fill in sparse rows, and would spoil the counts or bits that other bases read.
     is_left_as_it_is = is_sparse or any(family.base not in COMPILED_BASES for family in families)
     if settings.preset == "best":
-        defaults = _BEST | {"learners": _BEST_CLASSIFIERS}
+        defaults = _BEST | _BEST_FOR_TASK[task]
         if len(dataset) > ROWS_FOR_CELLS and not (is_left_as_it_is or dataset.is_raw):
             defaults["cell_size"] = CELL_SIZE
     if is_left_as_it_is:

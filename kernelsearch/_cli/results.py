@@ -181,7 +181,7 @@ def _print_gamma_table(verdict: Verdict) -> None:
 
 def _tuned_error(verdict: Verdict, error: Scorer) -> str:
     task, outputs = replace(verdict.task, scorer=error), verdict.choice.outputs
-    return f"{error.name} {error.format(task.cv_score(task.fold_scores(outputs), outputs))}"
+    return f"{error.name} {error.format(task.unbiased_score(outputs))}"
 
 
 def _shares(shares: dict[str, float], labels: Sequence[str]) -> str:

@@ -137,6 +137,18 @@ class Task:
             return self.scorer.score(self.truth, outputs)
         return fmean(self.fold_scores(outputs), [truth.total_weight for truth in self.fold_truths])
 
+    @property
+    def has_biased_folds(self) -> bool:
+        """Pooling groups or blocks would be worse: R² would get credit for their differences."""
+        are_alike = self.dataset.groups is None and not self.has_blocks
+        return self.scorer.is_biased_on_few_rows and are_alike and not self.is_pooled
+
+    def unbiased_score(self, outputs: Outputs) -> float:
+        """Return the score that estimates and baselines start from."""
+        if self.has_biased_folds:
+            return self.scorer.score(self.truth, outputs)
+        return self.overall_score(outputs)
+
     @cached_property
     def trivial_outputs(self) -> Outputs:
         """The out-of-fold outputs of always answering with the majority class, or the mean."""

@@ -37,6 +37,8 @@ class Scorer(ABC):
         How much a rare class counts: 0 for as much as its rows, 1 for as much as any other class.
     least_rows : int
         Folds with fewer rows are scored together, as their own scores would not average right.
+    is_biased_on_few_rows : bool
+        Whether the mean of its folds misses its value on many rows, even where they are alike.
     n_resamples : int
         How many resamples a bootstrap can afford.
     in_sklearn : str or None
@@ -56,6 +58,7 @@ class Scorer(ABC):
     is_two_class: bool = False
     balance: float = 0.0
     least_rows: int = 3
+    is_biased_on_few_rows: bool = False
     n_resamples: int = 1000
     in_sklearn: str | None = None
 

@@ -95,6 +95,7 @@ R2 = R2Scorer(
     task="regression",
     bounds=(-np.inf, 1.0),
     least_rows=10,
+    is_biased_on_few_rows=True,
     in_sklearn="r2_score(truth, answers{weights})",
 )
 RMSE = RootMeanScorer(
@@ -103,6 +104,7 @@ RMSE = RootMeanScorer(
     _negative_squares,
     task="regression",
     least_rows=10,
+    is_biased_on_few_rows=True,
     in_sklearn="root_mean_squared_error(truth, answers{weights})",
     **_ERROR,
 )

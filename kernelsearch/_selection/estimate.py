@@ -92,7 +92,7 @@ def nested_estimate(outer: Task, outputs: Sequence[Outputs]) -> Estimate:
     """``outputs`` are those of each outer fold, from a search that did not see its rows."""
     joined = Outputs.join(outputs)
     samples = resample(outer, [joined]).in_bag[0]
-    return with_interval(outer, outer.overall_score(joined), samples, "nested_cv")
+    return with_interval(outer, outer.unbiased_score(joined), samples, "nested_cv")
 
 
 def with_interval(task: Task, score: float, samples: Array, method: str) -> Estimate:

@@ -170,13 +170,13 @@ def judge(
 
     held_out = held_out_choice(contenders, scores, rule.select)
     # Correcting an optimistic score cannot raise it.
-    single = task.overall_score(choose(contenders, rule.select).out_of_fold)
+    single = task.unbiased_score(choose(contenders, rule.select).out_of_fold)
     score = min(float(held_out.mean()), single)
     luck = max(contenders[0].cv_score - score, 0)
     if rule.needs_scores:
         optimism = 0.0 if rule.select == "ensemble" else single - score
         optimism += replayed_optimism(task, pool, choice, contenders, scores)
-        score = task.overall_score(choice.outputs) - optimism
+        score = task.unbiased_score(choice.outputs) - optimism
         held_out = everything.out_of_bag[len(contenders)]
     estimate = with_interval(task, score, held_out, "bbc_cv")
 
@@ -192,7 +192,7 @@ def judge(
     trivial = replace(trivial, high=min(trivial.high + luck, np.ptp(task.scorer.bounds).item()))
     compared = []
     for (name, outputs), samples in zip(rivals.items(), of_rivals, strict=True):
-        theirs = task.overall_score(outputs)
+        theirs = task.unbiased_score(outputs)
         gap = paired_gap(task, theirs - estimate.score, samples - of_model, len(rivals))
         compared.append(BaselineResult(name, theirs, gap))
     return Verdict(

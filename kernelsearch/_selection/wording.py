@@ -74,6 +74,8 @@ def _on_score(verdict: Verdict) -> str:
         return f"Only one configuration was scored, at {tuned}, so there was no choice to correct."
     if tuned == scorer.format(verdict.estimate.score):
         return f"{report}. The tuned score is the same."
+    if verdict.tuned_score < verdict.estimate.score and verdict.task.has_biased_folds:
+        return f"{report}. The tuned score, {tuned}, is a mean of small folds, and came out worse."
     if verdict.tuned_score < verdict.estimate.score:
         return f"{report}. The tuned score, {tuned}, came out worse, as it can by chance."
     return f"{report}. The tuned score, {tuned}, is optimistic: the same rows chose the model."

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.stats import binomtest, norm
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import confusion_matrix, r2_score
 from sklearn.model_selection import LeaveOneOut
 
 from kernelsearch._data.target import Outputs
@@ -294,3 +294,18 @@ def test_a_pruned_trial_never_wins(task):
     complete = made_up(task, 0, with_errors(task, 0.3, 0))
     pruned = replace(complete, number=1, state="pruned", fold_scores=(1.0,), outputs=None)
     assert judged(task, [pruned, complete]).best is complete
+
+
+def test_small_folds_do_not_drag_down_the_estimate_of_r2():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60, 2)), rng.normal(size=60)
+    task = make_task(X, y, task="regression")
+    guesses = 0.5 * (task.truth.values + rng.normal(size=60))
+    trial = made_up(task, 0, guesses)
+
+    verdict = judge(Scored(task, [trial]), Rule("ensemble"), [trial])
+
+    pooled = r2_score(task.truth.values, guesses)
+    assert trial.cv_score < pooled - 0.02
+    assert verdict.estimate.score == pytest.approx(pooled)
+    assert verdict.baselines[0].score == pytest.approx(pooled)

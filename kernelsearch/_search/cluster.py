@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from distributed import Client, WorkerPlugin, get_worker
+from threadpoolctl import threadpool_limits
 
 from kernelsearch import __version__
 from kernelsearch._errors import KernelSearchError
@@ -98,9 +99,12 @@ class _TaskPlugin(WorkerPlugin):
             default_memory(), (worker.memory_manager.memory_limit or 2**63) // 2
         )
         self.evaluator = Evaluator(self.task, self.toolkit, Budget(memory, worker.state.nthreads))
+        # As in a local search. With more threads, BLAS would also round in another way.
+        self.blas = threadpool_limits(1, user_api="blas")
 
     def teardown(self, worker: Any) -> None:
         self.evaluator.limits.cancelled[0] = True
+        self.blas.restore_original_limits()
 
 
 def _call(job: Callable[..., T], arguments: tuple[Any, ...], evaluator: Evaluator) -> T:

@@ -30,6 +30,8 @@ from kernelsearch._svm.row_cache import KernelRows, OwnClass, RowCache, new_cach
 _LEAST_ROWS = 2
 # A compact problem has at most half of the rows, and so a quarter of the kernel values.
 _FULL_SHARE = 0.8
+# A fit on sparse rows caches one kernel row in this many.
+_SPARSE_CACHE_DIVISOR = 8
 _IDENTITY = Kernel(identity_family("given", "dot"))
 
 
@@ -122,6 +124,9 @@ class Source:
         counts, width = self._train.counts, self.width
         budget = self._limits.cache_bytes // self._item_bytes - n_taken
         n_full = min(max(int(budget * _FULL_SHARE / width), _LEAST_ROWS), width)
+        if issparse(self._train.X):
+            # The time goes into their base matrix, and a whole cache would double the memory.
+            n_full = min(n_full, max(width // _SPARSE_CACHE_DIVISOR, _LEAST_ROWS))
         n_compact = max(n_full // 4, _LEAST_ROWS)
         n_own = int(counts @ counts) if len(counts) > 2 and not has_matrix else 0
         n_own = max(min(n_own, budget - (n_full + n_compact) * width), 0)

@@ -126,7 +126,7 @@ def test_concrete_is_a_regression_whose_errors_are_positive_and_in_its_units(cli
 
     estimate, rows = result["estimate"], pd.read_csv("out.csv")
     errors = (rows["prediction"] - rows["truth"]).abs()
-    rmse = np.sqrt((errors**2).groupby(rows["fold"]).mean()).mean()
+    rmse = np.sqrt((errors**2).mean())
     mae = errors.groupby(rows["fold"]).mean().mean()
     assert f"a regression on {result['dataset']['target']!r}" in run.stderr
     assert (result["task"], result["select"]) == ("regression", "ensemble")

@@ -150,7 +150,8 @@ def test_rows_are_predicted_in_blocks_that_change_nothing(cli, model, workdir, m
 
     in_blocks = cli(*command)
 
-    assert (max(sizes), sum(sizes)) == (7, 50)
+    # Loading tries the model on no rows and on one.
+    assert sizes == [0, 1, *[7] * 7, 1]
     pd.testing.assert_frame_equal(table_of(in_blocks), table_of(whole))
     assert in_blocks.stderr == whole.stderr
 

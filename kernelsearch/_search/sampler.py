@@ -56,7 +56,7 @@ class Sampler:
         return {name: self.within_reach(name, point[name]) for name in ranges}
 
     def neighbour(self, number: int, point: Point) -> Point:
-        """Return a random point near ``point``, at a hundredth of the cost of a proposal."""
+        """Return a random point near ``point``. Unlike a proposal, it fits no model."""
         rng = np.random.default_rng(self._seed_of(number))
         return {name: _moved(axis, point[name], rng) for name, axis in self.axes.items()}
 

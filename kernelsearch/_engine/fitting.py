@@ -31,6 +31,7 @@ from kernelsearch._model.model import Member, Model
 from kernelsearch._search.workers import Threads, Workers
 from kernelsearch._selection.choice import Choice
 from kernelsearch._svm.voting import pair_number
+from kernelsearch._transforms.geometry import GEOMETRIES_IN_CELLS
 
 _ROWS_PER_JOB = 5000
 
@@ -159,7 +160,8 @@ class Fitter:
 def _fit_cell(
     evaluator: Evaluator, rows: NDArray[np.intp], configs: Sequence[Config]
 ) -> list[Chain]:
-    trainer = Trainer(evaluator.task, evaluator.toolkit, rows, evaluator.limits_of_one_job())
+    toolkit = evaluator.toolkit.with_stand_ins(GEOMETRIES_IN_CELLS)
+    trainer = Trainer(evaluator.task, toolkit, rows, evaluator.limits_of_one_job())
     return [trainer.fit(config).chain for config in configs]
 
 

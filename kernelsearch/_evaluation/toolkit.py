@@ -1,11 +1,13 @@
 """What a search can choose among."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
 
 from kernelsearch._learners.config import Config
 from kernelsearch._learners.contract import Learner
 from kernelsearch._learners.lookup import IMPLIED_LEARNER
-from kernelsearch._transforms.contract import Stage
+from kernelsearch._transforms.contract import Stage, Transform
 from kernelsearch._transforms.precomputed import Precomputed
 
 # The name of one option of each stage, in their order.
@@ -34,3 +36,11 @@ class Toolkit:
 
     def route(self, config: Config) -> Route:
         return tuple(stage.choice(config) for stage in self.stages)
+
+    def with_stand_ins(self, transforms: Mapping[str, Transform]) -> Self:
+        """Return a toolkit in which ``transforms`` replace the options of the same names."""
+        stages = (
+            Stage(stage.parameter, {k: transforms.get(k, own) for k, own in stage.options.items()})
+            for stage in self.stages
+        )
+        return replace(self, stages=tuple(stages))

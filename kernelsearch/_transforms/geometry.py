@@ -36,10 +36,13 @@ class Weighted:
 
     described: ClassVar[str] = "multiplied by learned weights (Radhakrishnan et al., 2024)"
 
+    most_rows: int = ROWS_FOR_WEIGHTS
+    n_rounds: int = relevance.ROUNDS
+
     def fit(self, rows: Rows) -> tuple[Step, ...]:
-        X, responses = _sample(rows, ROWS_FOR_WEIGHTS)
+        X, responses = _sample(rows, self.most_rows)
         ridge = RIDGE_FOR_NUMBERS if isinstance(rows.target, Numbers) else RIDGE_FOR_CLASSES
-        weights = relevance.feature_weights(X, responses, ridge)
+        weights = relevance.feature_weights(X, responses, ridge, self.n_rounds)
         return (Affine(X.mean(axis=0), relevance.median_distance(X * weights) / weights),)
 
 
@@ -62,6 +65,9 @@ GEOMETRIES: dict[str, Plain | Weighted | Whitened] = {
     "weighted": Weighted(),
     "whitened": Whitened(),
 }
+# In hundreds of cells, full weights would take longer than the machines. These take a seventh of
+# the time, and a cell's problem is simple enough for them.
+GEOMETRIES_IN_CELLS = {"weighted": Weighted(most_rows=750, n_rounds=3)}
 
 
 def _sample(rows: Rows, most: int) -> tuple[Array, Array]:

@@ -6,6 +6,8 @@ from scipy.linalg import cho_factor, cho_solve
 
 Array = NDArray[np.float64]
 
+ROUNDS = 5
+
 
 def some_of(rows: NDArray, most: int) -> NDArray:
     """Return up to ``most`` of ``rows``, the same ones each time."""
@@ -31,7 +33,7 @@ def median_distance(X: Array) -> float:
 
 
 def feature_weights(
-    X: Array, responses: Array, ridge: float, n_rounds: int = 5, power: float = 0.7
+    X: Array, responses: Array, ridge: float, n_rounds: int = ROUNDS, power: float = 0.7
 ) -> Array:
     """Return a ``power`` of the RMS slope along each feature, of a fit to ``responses``.
 

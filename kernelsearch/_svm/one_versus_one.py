@@ -70,7 +70,7 @@ def train_pairs(
                 dual.lower[t] = 0.0 if is_first and not is_regression else -bounds[row]
                 dual.upper[t] = bounds[row] if is_first else 0.0
                 dual.diagonal[t] = diagonal[row]
-            load_pair(rows, n_first, n)
+            load_pair(rows, n_first, n, n_first if second > first + 1 else 0)
             status, n_steps, intercept = solve_pair(rows, dual, active, anchor, n, stopping)
             if status > CAPPED:
                 return status

@@ -93,12 +93,12 @@ def claim(cache: RowCache, row: int, keep: int) -> None:
 
 
 @helper
-def load_pair(rows: KernelRows, n_first: int, n_members: int) -> None:
-    """Prepare for the rows that ``rows.members`` now starts with."""
+def load_pair(rows: KernelRows, n_first: int, n_members: int, n_loaded: int) -> None:
+    """Prepare for ``rows.members``, whose first ``n_loaded`` are those of the pair before."""
     clear(rows.cache, n_members)
     rows.sizes[0], rows.sizes[1] = n_first, n_members
     n_lanes = lane_count(rows.panels)
-    for t in range(padded(n_members)):
+    for t in range(n_loaded, padded(n_members)):
         # Padding repeats a real row, so that its kernel values are finite.
         rows.members[t] = rows.members[smaller(t, n_members - 1)]
         panel, point = rows.panels[t // n_lanes], rows.X[rows.members[t]]

@@ -80,6 +80,8 @@ class Search:
 
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
+        # It refers back to this search, and the cycle would keep every fold's rows in memory.
+        del self.fitter
 
     @property
     def n_remaining(self) -> int:

@@ -99,6 +99,11 @@ class Kernel:
     def program(self) -> Program | None:
         return trace(self.profile)
 
+    @cached_property
+    def at_zero(self) -> float:
+        """The value where the base is 0."""
+        return float(self.profile(np.zeros(1))[0])
+
     def is_positive_semidefinite(self, X: Rows) -> bool:
         eigenvalues = np.linalg.eigvalsh(self(X, X))
         return bool(eigenvalues[0] >= -_EIGENVALUE_TOLERANCE * np.abs(eigenvalues).max())

@@ -5,18 +5,21 @@ relative to the kernel's diagonal. Good values then lie close together for every
 scaling, so that what the sampler learns about one carries over to the others.
 """
 
+import math
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
 from kernelsearch._errors import KernelSearchError, warn
 from kernelsearch._kernels.builtin import FAMILIES
-from kernelsearch._kernels.distances import is_distance, typical
+from kernelsearch._kernels.distances import Base, is_distance, typical
 from kernelsearch._kernels.family import Kernel, KernelFamily
 from kernelsearch._learners.config import SMALL_RELATIVE_GAMMA, Axis, Config, Options, Point, Span
 from kernelsearch._learners.contract import Learner, Width
+from kernelsearch._memo import Memo
 from kernelsearch._svm.problem import matrix_bytes
 from kernelsearch._transforms.contract import Rows
 
@@ -55,6 +58,7 @@ class KernelLearner(Learner):
     C: Range | None = None
     degree: Range | None = None
     solver: str = "fast"
+    _traced: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
 
     @property
     def axes(self) -> tuple[Axis, ...]:
@@ -68,7 +72,7 @@ class KernelLearner(Learner):
             axes.append(Span("degree", low, high, openings=(opening,), is_whole=True))
         return (*axes, _span("C", self.C, _RELATIVE_C, _C_REACH, _C_OPENINGS))
 
-    @property
+    @cached_property
     def own_axes(self) -> dict[str, Axis]:
         """The axes that not every kernel learner has, by their parameters."""
         return {a.parameter: a for a in self.axes if a.parameter not in _SHARED_PARAMETERS}
@@ -78,7 +82,9 @@ class KernelLearner(Learner):
         return {family.name: {"kernel": family.name} for family in self.kernels}
 
     def kernel(self, config: Mapping[str, Any]) -> Kernel:
-        return Kernel(self._family(config["kernel"]), config["gamma"], config["degree"])
+        """All folds get the same object, so that its formula is traced once."""
+        name, gamma, degree = key = config["kernel"], config["gamma"], config["degree"]
+        return self._traced.get(key, lambda: Kernel(self._family(name), gamma, degree))
 
     def parameters(self, point: Point, sample: Rows) -> dict[str, Any]:
         kernel = self._kernel_at(point, sample)
@@ -91,7 +97,7 @@ class KernelLearner(Learner):
         kernel = self.kernel(config)
         if kernel.family.base == "precomputed":
             return Width()
-        distance = _typical(kernel.family, sample)
+        distance = _typical(kernel.family.base, sample)
         relative_gamma = None if kernel.gamma is None else kernel.gamma * distance
         return Width(relative_gamma, locality(kernel, distance))
 
@@ -137,7 +143,7 @@ class KernelLearner(Learner):
         family, gamma, degree = self._family(point["kernel"]), None, None
         if "gamma" in family.parameters:
             gamma = point.get("gamma") or rounded(
-                point["relative_gamma"] / _typical(family, sample)
+                point["relative_gamma"] / _typical(family.base, sample)
             )
         if "degree" in family.parameters:
             degree = max(point["degree"], 1 if self.degree else family.min_degree)
@@ -145,7 +151,7 @@ class KernelLearner(Learner):
 
     def _along_ridge(self, point: Point, sample: Rows) -> Point:
         """Return the point with the largest small gamma, and a C that keeps the fit as stiff."""
-        distance = _typical(self._family(point["kernel"]), sample)
+        distance = _typical(self._family(point["kernel"]).base, sample)
         if self.gamma:
             moved = point | {"gamma": _SMALL_GAMMA_AIM / distance}
         else:
@@ -190,8 +196,10 @@ def _span(
     return Span(f"relative_{name}", low, high, openings=openings, reach=reach)
 
 
-def _typical(family: KernelFamily, sample: Rows) -> float:
-    return sample.memo.get(("typical", family.base), lambda: typical(family.base, sample.X))
+def _typical(base: Base, sample: Rows) -> float:
+    if base == "euclidean":
+        return math.sqrt(_typical("sqeuclidean", sample))
+    return sample.memo.get(("typical", base), lambda: typical(base, sample.X))
 
 
 def _height(kernel: Kernel, sample: Rows) -> float:

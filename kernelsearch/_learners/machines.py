@@ -89,15 +89,17 @@ def vote(
     blocks: Iterable[NDArray[np.float64]], classes: NDArray[np.intp], n_classes: int
 ) -> Outputs:
     """Return the outputs that blocks of the pairwise decisions among ``classes`` amount to."""
-    voting = Voting(len(classes))
-    parts = [Outputs(classes[:0], _among_all(np.empty((0, len(classes))), classes, n_classes))]
+    voting, parts = Voting(len(classes)), []
     for decisions in blocks:
         if n_classes == 2:
-            scores = -decisions[:, 0]
+            winners, scores = voting.winners(decisions), -decisions[:, 0]
         else:
-            scores = _among_all(voting.leads(decisions), classes, n_classes)
-        parts.append(Outputs(classes[voting.winners(decisions)], scores))
-    return Outputs.join(parts)
+            winners, leads = voting.winners_and_leads(decisions)
+            scores = _among_all(leads, classes, n_classes)
+        parts.append(Outputs(classes[winners], scores))
+    if not parts:
+        return Outputs(classes[:0], _among_all(np.empty((0, len(classes))), classes, n_classes))
+    return parts[0] if len(parts) == 1 else Outputs.join(parts)
 
 
 def program_of(kernel: Kernel) -> Program:
@@ -122,8 +124,10 @@ def program_of(kernel: Kernel) -> Program:
 
 
 def _among_all(leads: NDArray[np.float64], classes: NDArray[np.intp], n_classes: int) -> Any:
-    scores = np.full((len(leads), n_classes), ABSENT_SCORE)
-    scores[:, classes] = leads
+    scores = leads
+    if len(classes) < n_classes:
+        scores = np.full((len(leads), n_classes), ABSENT_SCORE)
+        scores[:, classes] = leads
     return (scores[:, 1] - scores[:, 0]) / 2 if n_classes == 2 else scores
 
 

@@ -50,9 +50,9 @@ class Sampler:
         free = {name: values for name, values in ranges.items() if not values.single()}
         point = tpe.sample_relative(self._study, placeholder, free)
         # Those with one value, and all of them until TPE has trials enough, are drawn at random.
-        random = optuna.samplers.RandomSampler(seed)
-        for name in sorted(ranges.keys() - point.keys()):
-            point[name] = random.sample_independent(self._study, placeholder, name, ranges[name])
+        if left := sorted(ranges.keys() - point.keys()):
+            draw = optuna.samplers.RandomSampler(seed).sample_independent
+            point |= {name: draw(self._study, placeholder, name, ranges[name]) for name in left}
         return {name: self.within_reach(name, point[name]) for name in ranges}
 
     def neighbour(self, number: int, point: Point) -> Point:

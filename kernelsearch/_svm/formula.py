@@ -4,6 +4,7 @@ The program is data, so one compilation serves every family, the user's own incl
 """
 
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from kernelsearch._kernels.distances import COMPILED_BASES
 from kernelsearch._kernels.family import Kernel
-from kernelsearch._kernels.program import BINARY, IDENTITY, UNARY
+from kernelsearch._kernels.program import BINARY, IDENTITY, UNARY, Program
 from kernelsearch._svm.jit import aligned_empty, helper, inlined
 from kernelsearch._svm.lanes import (
     SINGLE_LANES,
@@ -58,24 +59,31 @@ class Formula(NamedTuple):
 
 
 def assemble(kernel: Kernel, *, allow_single: bool = False) -> Formula:
-    steps = (kernel.program or IDENTITY).steps
-    lines = [
-        (_OPERATIONS.index(operation), operands[0], operands[-1], index)
-        for index, (operation, operands, _) in enumerate(steps)
-        if operands
-    ]
-    # Other operations gain nothing from single precision, and a subtraction may lose all digits.
-    is_single = allow_single and all(
-        step.operation in _VECTORISED if step.operands else abs(step.value) < _LARGEST_CONSTANT
-        for step in steps
-    )
-    registers = aligned_empty((len(steps), CHUNK), np.float32 if is_single else np.float64)
-    registers[:] = [[step.value] for step in steps]
+    code, constants, suits_singles = _translated(kernel.program or IDENTITY)
+    is_single = allow_single and suits_singles
+    registers = aligned_empty((len(constants), CHUNK), np.float32 if is_single else np.float64)
+    registers[:] = constants
     singles, doubles = (registers, _NO_DOUBLES) if is_single else (_NO_SINGLES, registers)
-    code = np.array(lines, dtype=np.intp).reshape(-1, 4)
     # Any other base comes from a matrix, whose values are used as they are, like dot products.
     base = kernel.family.base if kernel.family.base in COMPILED_BASES else "dot"
     return Formula(COMPILED_BASES.index(base), code, singles, doubles)
+
+
+@lru_cache
+def _translated(program: Program) -> tuple[NDArray[np.intp], NDArray[np.float64], bool]:
+    """Return the code, each register's constant, and whether single precision would pay."""
+    lines = [
+        (_OPERATIONS.index(operation), operands[0], operands[-1], index)
+        for index, (operation, operands, _) in enumerate(program.steps)
+        if operands
+    ]
+    # Other operations gain nothing from single precision, and a subtraction may lose all digits.
+    suits_singles = all(
+        step.operation in _VECTORISED if step.operands else abs(step.value) < _LARGEST_CONSTANT
+        for step in program.steps
+    )
+    constants = np.array([[step.value] for step in program.steps])
+    return np.array(lines, dtype=np.intp).reshape(-1, 4), constants, suits_singles
 
 
 @inlined

@@ -1,5 +1,6 @@
 """Chooses where a fit's kernel values come from, and shares out its memory."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from kernelsearch._kernels.builtin import identity_family
-from kernelsearch._kernels.distances import on_diagonal, pairwise
+from kernelsearch._kernels.distances import is_distance, on_diagonal, pairwise
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._svm.base_matrix import (
     CACHED_VALUES,
@@ -48,8 +49,7 @@ class Source:
         self._item_bytes = np.dtype(dtype).itemsize
         # A constant leaves the SVM as it is, because the coefficients sum to zero. Without it, a
         # nearly constant kernel (a tiny gamma) keeps its digits in single precision.
-        at_zero = float(kernel.profile(np.zeros(1))[0])
-        self.offset = at_zero if np.isfinite(at_zero) else 0.0
+        self.offset = kernel.at_zero if math.isfinite(kernel.at_zero) else 0.0
         self.width = padded(sum(sorted(train.counts.tolist())[-2:]))
 
         kept = self._kept_matrix()
@@ -61,6 +61,8 @@ class Source:
             self._fill(self._matrix)
 
     def diagonal(self) -> NDArray[np.float64]:
+        if is_distance(self._base):
+            return np.full(len(self._train.y), self._kernel.at_zero)
         if self._base == "dot":
             values = self._train.points.squared_norms
         elif callable(self._base) and self._is_traced:  # Calling it again is slow.

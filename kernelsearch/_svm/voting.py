@@ -55,9 +55,12 @@ class Voting:
         """Return how many pairs each class wins, of shape (n_rows, n_classes)."""
         return self._tally(decisions).votes
 
-    def leads(self, decisions: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Return each class's smallest decision against any rival: (n_rows, n_classes)."""
-        return self._tally(decisions).leads
+    def winners_and_leads(
+        self, decisions: NDArray[np.float64]
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """A class's lead is its smallest decision against any rival: (n_rows, n_classes)."""
+        votes, leads, _ = self._tally(decisions)
+        return votes.argmax(axis=1), leads
 
     def class_scores(self, decisions: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return what ``SVC.decision_function`` does: votes, refined by the summed decisions."""

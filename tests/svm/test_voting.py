@@ -16,6 +16,6 @@ def test_votes_and_leads_follow_the_table_of_duels(n_classes):
         duels[:, first, second], duels[:, second, first] = column, -column
 
     assert_array_equal(voting.pairs.T, pairs)
-    assert_array_equal(voting.leads(decisions), np.nanmin(duels, axis=2))
+    assert_array_equal(voting.winners_and_leads(decisions)[1], np.nanmin(duels, axis=2))
     assert_array_equal(voting.votes(decisions), (duels > 0).sum(axis=2))
     assert_array_equal(voting.winners(decisions), (duels > 0).sum(axis=2).argmax(axis=1))

@@ -29,8 +29,9 @@ def giveaways(data: Dataset) -> list[str]:
         columns = np.sort(np.argsort(-filled, kind="stable")[:_SAMPLE_COLUMNS])
     rows = _sample(data.target)
     sample, sampled = _dense(X[rows][:, columns]), data.target.take(rows)
-    names = []
-    for j, values in zip(columns, sample.T, strict=True):
+    blocks = np.array_split(sample, len(columns) // _SAMPLE_COLUMNS + 1, axis=1)
+    is_suspect, names = ~np.concatenate([_is_jumbled(block, sampled) for block in blocks]), []
+    for j, values in zip(columns[is_suspect], sample.T[is_suspect], strict=True):
         is_ordered = data.schema.columns[j].categories is None
         # The sample clears most columns at little cost.
         if _gives_away(values, sampled, is_ordered, slack=2) and _gives_away(
@@ -69,6 +70,17 @@ def _sample(target: Target) -> NDArray[np.intp]:
         return order[:_SAMPLE_ROWS]
     rank_in_class = pd.Series(order).groupby(target.strata[order]).cumcount().to_numpy()
     return order[(np.arange(len(order)) < _SAMPLE_ROWS) | (rank_in_class < 20)]
+
+
+def _is_jumbled(X: NDArray[np.float64], target: Target) -> NDArray[np.bool_]:
+    """Clear many columns at once: those whose values seldom recur, and do not sort the classes."""
+    if not isinstance(target, Classes):
+        return np.zeros(X.shape[1], bool)
+    order = np.argsort(X.T, axis=1)
+    values, y = np.take_along_axis(X.T, order, axis=1), target.values[order]
+    n_rises = np.count_nonzero(values[:, 1:] > values[:, :-1], axis=1)
+    n_changes = np.count_nonzero(y[:, 1:] != y[:, :-1], axis=1)
+    return (n_rises > len(X) / 2) & (n_changes > len(target.classes) + len(X) / 10)
 
 
 def _gives_away(values: NDArray[np.float64], target: Target, is_ordered: bool, slack: int) -> bool:

@@ -17,7 +17,6 @@ _BEST: dict[str, Any] = {
     "geometry": ("plain", "weighted", "whitened"),
     "select": "ensemble",
 }
-# Names stand in the order that settings give them, or a stored study would not match its command.
 _BEST_FOR_TASK: dict[str, dict[str, Any]] = {
     "classification": {"scaling": ("standard", "rank"), "learners": ("svc", "svc_l2")},
     "regression": {"scaling": ("standard", "minmax", "rank")},

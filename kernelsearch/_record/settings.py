@@ -169,7 +169,9 @@ class Settings(_Strict):
     def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
         """Return these settings, with ``defaults`` for what the user has not set."""
         unset = type(self).model_fields.keys() - self.model_fields_set
-        return self.model_copy(update={key: defaults[key] for key in defaults.keys() & unset})
+        values = {key: defaults[key] for key in defaults.keys() & unset}
+        lists = {key: _in_fixed_order(x) for key, x in values.items() if isinstance(x, tuple)}
+        return self.model_copy(update=values | lists)
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json")

@@ -39,9 +39,10 @@ class Scaling(ABC):
         if not isinstance(rows.X, np.ndarray):
             spread = self.sparse_spread(rows.X)
             return (Affine(np.zeros(len(spread)), np.where(spread > 0, spread, 1.0)),)
-        encode = _fit_encoding(rows.X, rows.categorical)
-        values = rows.X[:, encode.numeric]
-        values = np.where(np.isnan(values), encode.fill, values)
+        numeric = np.setdiff1d(np.arange(rows.X.shape[1]), rows.categorical).astype(np.intp)
+        values = rows.X[:, numeric]
+        encode = Encode(numeric, _medians(values), *_indicators(rows.X, rows.categorical))
+        np.copyto(values, encode.fill, where=np.isnan(values))
         return encode, self.scale(values, len(encode.indicator_columns))
 
     @abstractmethod
@@ -132,15 +133,10 @@ SCALINGS: dict[str, Scaling] = {
 }
 
 
-def _fit_encoding(X: Array, categorical: tuple[int, ...]) -> Encode:
-    numeric = np.setdiff1d(np.arange(X.shape[1]), categorical).astype(np.intp)
+def _indicators(X: Array, categorical: tuple[int, ...]) -> tuple[NDArray[np.intp], Array]:
+    """Return the column and the code of each category that ``X`` holds."""
     seen = [(j, code) for j in categorical for code in np.unique(X[:, j])]
-    return Encode(
-        numeric=numeric,
-        fill=_medians(X[:, numeric]),
-        indicator_columns=np.array([j for j, _ in seen], dtype=np.intp),
-        indicator_codes=np.array([code for _, code in seen], dtype=np.float64),
-    )
+    return np.array([j for j, _ in seen], np.intp), np.array([c for _, c in seen], np.float64)
 
 
 def _medians(values: Array) -> Array:

@@ -14,6 +14,7 @@ from kernelsearch._engine.plan import plan_study
 from kernelsearch._engine.run import run_study
 from kernelsearch._engine.search import Search
 from kernelsearch._engine.watch import Observer, Watch
+from kernelsearch._evaluation.cells import divide, tuning_folds
 from kernelsearch._evaluation.evaluator import Evaluator
 from kernelsearch._learners.config import Config
 from kernelsearch._record.opening import Opened, in_folder
@@ -106,6 +107,10 @@ def plan_of_file(dataset, **settings):
 
 def make_task(X, y, groups=None, **settings):
     return make_plan(X, y, groups, **settings).task
+
+
+def folds_in_cells(task, size, n_folds):
+    return tuning_folds(task, divide(task, task.folds[0].train, size), n_folds)
 
 
 def run(plan, recorded=()):

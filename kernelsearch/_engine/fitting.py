@@ -14,7 +14,7 @@ from kernelsearch._data.target import Classes, Outputs
 from kernelsearch._engine.plan import Plan
 from kernelsearch._engine.watch import Watch
 from kernelsearch._errors import warn
-from kernelsearch._evaluation.cells import divide
+from kernelsearch._evaluation.cells import Division, divide
 from kernelsearch._evaluation.evaluator import Evaluator
 from kernelsearch._evaluation.importance import Shuffling
 from kernelsearch._evaluation.trainer import Trained, Trainer
@@ -54,6 +54,7 @@ class Fitter:
         self._wait = partial(watch.results, grace=plan.grace)
         self.trained: dict[Config, Trained] = {}
         self._held_out_cells: dict[Config, Predictor] = {}
+        self._divisions: dict[int | None, Division] = {}
 
     def model(self, choice: Choice) -> Model:
         plan, target = self._plan, self._plan.task.dataset.target
@@ -86,9 +87,9 @@ class Fitter:
         """Return a predictor of coded rows for each of ``configs``."""
         if self._plan.settings.cell_size:
             if fold is None:
-                return self._cells(configs, np.arange(len(self._plan.task.dataset)), title)
+                return self._cells(configs, None, title)
             if not self._held_out_cells.keys() >= set(configs):
-                cells = self._cells(configs, self._plan.task.folds[fold].train, title)
+                cells = self._cells(configs, fold, title)
                 self._held_out_cells = dict(zip(configs, cells, strict=True))
             return [self._held_out_cells[config] for config in configs]
         known = self.trained if fold is None else {}
@@ -125,12 +126,17 @@ class Fitter:
         intact, *shuffled = map(list, zip(*by_fold, strict=True))
         return shuffling.losses(intact, shuffled)
 
-    def _cells(
-        self, configs: Sequence[Config], rows: NDArray[np.intp], title: str
-    ) -> list[Predictor]:
-        task, size = self._plan.task, self._plan.settings.cell_size
-        dividing = self._threads.submit(lambda _: divide(task, rows, size or 0))
-        (division,) = self._wait("Dividing the rows", [dividing])
+    def division(self, fold: int | None) -> Division:
+        """Return the cells of a fold's training rows, or for None those of all rows."""
+        if fold not in self._divisions:
+            task, size = self._plan.task, self._plan.settings.cell_size
+            rows = task.training_rows(fold)
+            job = self._threads.submit(lambda _: divide(task, rows, size or 0))
+            (self._divisions[fold],) = self._wait("Dividing the rows", [job])
+        return self._divisions[fold]
+
+    def _cells(self, configs: Sequence[Config], fold: int | None, title: str) -> list[Predictor]:
+        division = self.division(fold)
         workers = self._get_workers()
         jobs = [workers.submit(_fit_cell, cell, configs) for cell in division.training_rows]
         by_config = zip(*self._wait(title, jobs), strict=True)

@@ -18,8 +18,8 @@ def search_nested(plan: Plan, store: Store, watch: Watch) -> tuple[Task, list[Ou
     nesting, dataset, outputs = _kept(plan, store), plan.task.dataset, []
     n_folds = len(nesting.outer)
     for number, (fold, inner) in enumerate(zip(nesting.outer, nesting.inner, strict=True), start=1):
-        task = replace(plan.task, dataset=dataset.subset(fold.train), folds=inner)
-        part = replace(plan, task=task, nesting=None, test=None, grace=0.0)
+        part = plan.with_task(dataset=dataset.subset(fold.train), folds=inner)
+        part = replace(part, nesting=None, test=None, grace=0.0)
         with (
             # What an inner model warns of does not concern the study's own.
             collecting_warnings(),

@@ -47,28 +47,33 @@ class Plan:
 
     Attributes
     ----------
-    task : Task
-        With cells it has one fold, on which the model is judged. The trials then get other folds.
+    space : Space
+        It holds the task and the toolkit. With cells the task has one fold, on which the model is
+        judged, and the trials get other folds.
     labels : ndarray or None
     grid : list of Config or None
         The trials, where no sampler chooses them.
     nesting : Nesting or None
     grace : float
         For how many seconds past its time limit a run still waits for its model.
-    checked_space : Space or None
-        One whose samples are drawn already. It serves while the task and the toolkit are its own.
     """
 
     header: Header
-    task: Task
-    toolkit: Toolkit
+    space: Space
     labels: NDArray[Any] | None
     _: KW_ONLY
     grid: list[Config] | None = None
     test: TestRows | None = None
     nesting: "Nesting | None" = None
     grace: float = math.inf
-    checked_space: Space | None = None
+
+    @property
+    def task(self) -> Task:
+        return self.space.task
+
+    @property
+    def toolkit(self) -> Toolkit:
+        return self.space.toolkit
 
     @property
     def settings(self) -> AnySettings:
@@ -81,13 +86,6 @@ class Plan:
     @property
     def in_flight(self) -> int:
         return getattr(self.settings, "in_flight", DEFAULT_IN_FLIGHT)
-
-    @cached_property
-    def space(self) -> Space:
-        checked = self.checked_space
-        if checked and checked.task is self.task and checked.toolkit is self.toolkit:
-            return checked
-        return Space(self.task, self.toolkit)
 
     @cached_property
     def sample(self) -> Rows:
@@ -109,6 +107,9 @@ class Plan:
         n_rows, cell_size = len(self.task.dataset), self.settings.cell_size
         n_rows = min(n_rows, 2 * cell_size) if cell_size else n_rows
         return max(learner.least_bytes(n_rows, self.sample) for learner in self.toolkit.learners)
+
+    def with_task(self, **changes: Any) -> Self:
+        return replace(self, space=Space(replace(self.task, **changes), self.toolkit))
 
     def with_settings(self, **changes: Any) -> Self:
         settings = self.settings.model_copy(update=changes)
@@ -152,16 +153,7 @@ def plan_study(settings: AnySettings, inputs: Inputs | None = None) -> Plan:
         space.check()
     header = _header(settings, dataset, families, inputs)
     header = replace(header, warnings=(*inputs.warnings, *warnings))
-    plan = Plan(
-        header,
-        task,
-        space.toolkit,
-        inputs.labels,
-        grid=grid,
-        test=test,
-        nesting=nesting,
-        checked_space=space,
-    )
+    plan = Plan(header, space, inputs.labels, grid=grid, test=test, nesting=nesting)
     _check_memory(plan)
     return plan
 

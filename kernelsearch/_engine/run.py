@@ -91,7 +91,7 @@ def run_study(
         if notice:
             watch.observer.note(notice)
         if folds is not plan.task.folds:
-            plan = replace(plan, task=replace(plan.task, folds=folds))
+            plan = plan.with_task(folds=folds)
         with (
             _tracking(plan, store, watch, follower) as ending,
             Search(plan, store, watch) as search,

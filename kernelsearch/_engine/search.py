@@ -23,7 +23,6 @@ from kernelsearch._record.store import BASELINES, TRIALS, Store
 from kernelsearch._search.adaptive import Adaptive
 from kernelsearch._search.forecast import LEAST_ROWS, seconds_per_fold
 from kernelsearch._search.loop import run_trials
-from kernelsearch._search.space import Space
 from kernelsearch._search.strategy import Grid, Strategy
 from kernelsearch._search.workers import Threads, Workers
 from kernelsearch._selection.choice import Choice, Pool
@@ -90,13 +89,12 @@ class Search:
     @cached_property
     def tuning(self) -> Task:
         """The task that scores the trials: the plan's own, or else some of its cells."""
-        plan, size = self._plan, self._plan.settings.cell_size
-        if size is None:
+        plan = self._plan
+        if plan.settings.cell_size is None:
             return plan.task
 
         def make() -> dict[str, list]:
-            job = self._threads.submit(lambda _: tuning_folds(plan.task, size, plan.settings.folds))
-            return {"": self._watch.results("Dividing the rows", [job], plan.grace)[0]}
+            return {"": tuning_folds(plan.task, self.fitter.division(0), plan.settings.folds)}
 
         return replace(plan.task, folds=self._store.keep_folds(folds_name(self._journal), make)[""])
 
@@ -191,7 +189,7 @@ class Search:
 
     def _strategy(self) -> Strategy:
         plan = self._plan
-        space: Space = plan.space
+        space = plan.space
         if plan.grid is not None:
             return Grid([space.listed(number, config) for number, config in enumerate(plan.grid)])
         prune, is_guided = getattr(plan.settings, "prune", False), plan.settings.preset == "best"

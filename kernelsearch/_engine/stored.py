@@ -31,6 +31,7 @@ from kernelsearch._record.settings import AnySettings
 from kernelsearch._record.store import BASELINES, TRIALS, MemoryStore
 from kernelsearch._record.summary import with_stored_results
 from kernelsearch._scorers.lookup import scorer_for
+from kernelsearch._search.space import Space
 from kernelsearch._selection.choice import Choice, Pool
 from kernelsearch._selection.ranking import require_ranked
 from kernelsearch._selection.verdict import Scored, Verdict, judge
@@ -144,7 +145,7 @@ def _reopened(folder: StudyFolder, task: Task, settings: AnySettings) -> Search:
     store.journal(finalists_name(TRIALS)).extend(folder.journal(finalists_name(TRIALS)).read())
     families = [header.family(name) for name in dict.fromkeys(trial.family for trial in ranked)]
     toolkit = toolkit_for(settings, families, [trial.config for trial in ranked])
-    plan = Plan(replace(header, settings=settings), task, toolkit, labels_of(task.dataset))
+    plan = Plan(replace(header, settings=settings), Space(task, toolkit), labels_of(task.dataset))
     return Search(plan, store, Watch(Observer()))
 
 

@@ -72,13 +72,13 @@ def divide(task: Task, rows: NDArray[np.intp], size: int) -> Division:
     return Division(Partition(steps, centres), training_rows, own_rows)
 
 
-def tuning_folds(task: Task, size: int, n_folds: int) -> list[Fold]:
-    """Return folds that each lie in one cell of the task's training rows.
+def tuning_folds(task: Task, division: Division, n_folds: int) -> list[Fold]:
+    """Return folds that each lie in one cell of a ``division`` of the task's training rows.
 
     A sample of all rows would be a thinner problem, with another optimum. A cell is drawn by how
     much its target varies, since any machine is right in a cell of one class.
     """
-    dataset, division = task.dataset, divide(task, task.folds[0].train, size)
+    dataset = task.dataset
     variation = np.array(
         [
             dataset.target.take(own).responses().var(axis=0).sum() * len(own)
@@ -92,9 +92,7 @@ def tuning_folds(task: Task, size: int, n_folds: int) -> list[Fold]:
         if len(splits) < n_folds and (folds := _folds_of_cell(task, division, cell)):
             splits.append(folds)
     if not splits:
-        raise KernelSearchError(
-            f"No cell of about {size:,} rows has enough to learn from. Raise {option('cell_size')}."
-        )
+        raise KernelSearchError(f"No cell has enough to learn from. Raise {option('cell_size')}.")
     # With fewer cells than folds, each lends several.
     in_turn = [folds[turn] for turn in range(n_folds) for folds in splits if turn < len(folds)]
     return in_turn[:n_folds]

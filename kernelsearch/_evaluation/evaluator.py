@@ -53,13 +53,8 @@ class Evaluator:
 
     def trainer(self, fold: int | None) -> Trainer:
         """Return the trainer of a fold's training rows, or for None that of all rows."""
-
-        def create() -> Trainer:
-            rows: NDArray[np.intp] = np.arange(len(self.task.dataset))
-            rows = rows if fold is None else self.task.folds[fold].train
-            return Trainer(self.task, self.toolkit, rows, self.limits)
-
-        return self._trainers.get(fold, create)
+        rows = self.task.training_rows(fold)
+        return self._trainers.get(fold, lambda: Trainer(self.task, self.toolkit, rows, self.limits))
 
     def train(self, config: Config, fold: int | None) -> Trained:
         return self.trainer(fold).fit(config)

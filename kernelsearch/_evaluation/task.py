@@ -43,6 +43,10 @@ class Task:
                 "Use other folds, or another metric."
             )
 
+    def training_rows(self, fold: int | None) -> NDArray[np.intp]:
+        """Return those of a fold, or for None all rows."""
+        return np.arange(len(self.dataset)) if fold is None else self.folds[fold].train
+
     @cached_property
     def rows(self) -> NDArray[np.intp]:
         """The row of each out-of-fold output."""

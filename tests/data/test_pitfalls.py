@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from kernelsearch._data import leaks
 from kernelsearch._data.loading import dataset_from_arrays
 from kernelsearch._data.wild import wild_rows
 from kernelsearch._errors import KernelSearchWarning
@@ -112,3 +113,21 @@ def test_index_of_dates_points_to_time():
     frame = drifting().set_index("taken")
     with pytest.warns(KernelSearchWarning, match="Shuffled folds.*time="):
         dataset_from_arrays(frame[["level"]], frame["y"])
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+def test_screening_columns_together_loses_no_giveaway(monkeypatch, n_classes):
+    rng, y = np.random.default_rng(0), np.arange(300) % n_classes
+    is_swapped = rng.random((300, 600)) < rng.choice([0, 0.003, 0.01, 0.5], 600)
+    X = np.where(is_swapped, rng.integers(n_classes, size=(300, 600)), y[:, None])
+    X = X + rng.random((300, 600)) * rng.choice([0, 0.9, 3], 600)
+    X[:, ::2] = X[:, ::2].round(1)
+    X[y == 0, ::7] = np.nan
+    with pytest.warns(KernelSearchWarning, match="gives the target"):
+        data = dataset_from_arrays(X, y)[0]
+
+    screened = leaks.giveaways(data)
+    monkeypatch.setattr(leaks, "_is_jumbled", lambda X, _: np.zeros(X.shape[1], bool))
+
+    assert 100 < len(screened) < 500
+    assert screened == leaks.giveaways(data)

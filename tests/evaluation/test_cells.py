@@ -4,8 +4,8 @@ from scipy.sparse import csr_array
 from sklearn.metrics import accuracy_score, r2_score
 
 from kernelsearch._errors import KernelSearchError
-from kernelsearch._evaluation.cells import divide, tuning_folds
-from tests.support import blobs, make_plan, make_task, rings, run, waves
+from kernelsearch._evaluation.cells import divide
+from tests.support import blobs, folds_in_cells, make_plan, make_task, rings, run, waves
 
 SMALL = {"cell_size": 100, "kernels": "gaussian", "trials": 4}
 
@@ -25,7 +25,7 @@ def test_no_row_of_the_estimate_tunes_or_trains_a_cell():
     task = make_task(*rings(1000), cell_size=100)
     [(train, held_out)] = task.folds
 
-    used = np.concatenate([rows for fold in tuning_folds(task, 100, 5) for rows in fold])
+    used = np.concatenate([rows for fold in folds_in_cells(task, 100, 5) for rows in fold])
 
     assert set(used) <= set(train)
     assert set(train).isdisjoint(held_out)
@@ -66,7 +66,7 @@ def test_cells_are_tuned_on_folds_that_hold_some_of_a_rare_class():
     X, y = blobs(600, 40)
     task = make_task(X, y == 0, metric="roc_auc", **SMALL)
 
-    for fold in tuning_folds(task, 100, 5):
+    for fold in folds_in_cells(task, 100, 5):
         assert all((y[side] == 0).any() for side in fold)
 
 
@@ -74,7 +74,7 @@ def test_cells_that_hold_few_groups_can_be_tuned():
     X, y = rings(600)
     groups = np.arange(600) // 200
 
-    folds = tuning_folds(make_task(X, y, groups, folds=3, **SMALL), 100, 3)
+    folds = folds_in_cells(make_task(X, y, groups, folds=3, **SMALL), 100, 3)
 
     assert len(folds) == 3
     assert all(set(groups[train]).isdisjoint(groups[validation]) for train, validation in folds)

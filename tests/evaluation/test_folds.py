@@ -3,10 +3,10 @@ import pytest
 from sklearn import model_selection
 
 from kernelsearch._errors import KernelSearchError, KernelSearchWarning
-from kernelsearch._evaluation.cells import tuning_folds
 from kernelsearch._selection.bootstrap import draw
 from tests.support import (
     blobs,
+    folds_in_cells,
     make_plan,
     make_task,
     plan_of_file,
@@ -85,7 +85,7 @@ def test_nested_searches_and_cells_train_on_the_past_too():
     time = np.random.default_rng(0).permutation(600)
     nesting = make_plan(*blobs(600), time=time, nested=3).nesting
     cells = make_task(*blobs(600), time=time, cell_size=150)
-    tuning = tuning_folds(cells, 150, 5)
+    tuning = folds_in_cells(cells, 150, 5)
     inner = [
         (outer.train[train], outer.train[validation])
         for outer, folds in zip(nesting.outer, nesting.inner, strict=True)

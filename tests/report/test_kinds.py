@@ -14,6 +14,7 @@ from kernelsearch import KernelSearchCV
 from kernelsearch._data.target import Outputs
 from kernelsearch._learners.config import Span
 from kernelsearch._learners.contract import Fitted, Learner
+from kernelsearch._search.space import Space
 from kernelsearch._selection.verdict import Scored, judge
 from tests.report.pages import Report, report_of, texts_in
 from tests.support import blobs, make_plan, rings, run, waves
@@ -45,7 +46,7 @@ class Nearest:
 def by_centroids(X, y, **settings):
     plan = make_plan(X, y, **settings)
     toolkit = replace(plan.toolkit, learners=(Centroids("centroids"),))
-    return Report.of_plan(replace(plan, toolkit=toolkit))
+    return Report.of_plan(replace(plan, space=Space(plan.task, toolkit)))
 
 
 def saved(search, folder):

@@ -43,9 +43,12 @@ def trials(verdict):
     return verdict.trials
 
 
-def test_the_number_of_threads_changes_no_trial(trials):
+@pytest.mark.parametrize(("jobs", "brief_seconds"), [(1, 0), (3, 0), (2, 60)])
+def test_the_number_of_threads_changes_no_trial(trials, monkeypatch, jobs, brief_seconds):
+    monkeypatch.setattr("kernelsearch._search.workers._BRIEF_SECONDS", brief_seconds)
+
     assert {trial.state for trial in trials} == {"complete", "pruned"}
-    assert essence(run_trials(on_cmc(trials=45, jobs=1))) == essence(trials[:45])
+    assert essence(run_trials(on_cmc(trials=45, jobs=jobs))) == essence(trials[:45])
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
@@ -68,7 +71,7 @@ def test_a_resume_fills_the_gaps_of_trials_that_were_in_flight(trials):
 
 def test_another_seed_gives_other_trials_on_the_same_folds(trials):
     plan = on_cmc(trials=30)
-    others = run_trials(replace(plan, task=replace(plan.task, seed=1)))
+    others = run_trials(plan.with_task(seed=1))
     assert [trial.config for trial in others] != [trial.config for trial in trials[:30]]
 
 

@@ -20,6 +20,7 @@ from kernelsearch._learners.config import Span
 from kernelsearch._learners.contract import Fitted, Learner
 from kernelsearch._record.folder import StudyFolder
 from kernelsearch._record.opening import in_folder
+from kernelsearch._search.space import Space
 from kernelsearch._transforms.contract import Stage
 from kernelsearch._transforms.geometry import Plain
 from tests.support import blobs, make_plan
@@ -67,7 +68,7 @@ def test_they_are_searched_judged_and_logged(store, workdir):
     X = np.c_[X, rng.normal(size=(120, 30))]
     plan, selection = make_plan(X, y, trials=10, scaling="standard", tracking=True), BestColumns()
     stages = (*plan.toolkit.stages, Stage("columns", {"all": Plain(), "best": selection}))
-    plan = replace(plan, toolkit=Toolkit(stages, (Neighbours("neighbours"),)))
+    plan = replace(plan, space=Space(plan.task, Toolkit(stages, (Neighbours("neighbours"),))))
     folder = StudyFolder(workdir / "neighbours")
 
     with pytest.warns(KernelSearchWarning, match="holds a Keep, so it cannot be saved"):

@@ -50,8 +50,10 @@ def describe_dataset(dataset: Dataset) -> str:
     if dataset.groups is not None:
         lines.append(f"  {dataset.groups.max() + 1:,} groups")
     if dataset.ignored:
-        reasons = ", ".join(f"{name} ({why})" for name, why in dataset.ignored.items())
-        lines.append(f"  {len(dataset.ignored)} left out: {reasons}")
+        # A constant column is the least worth naming, and a wide table may have thousands.
+        ignored = sorted(dataset.ignored.items(), key=lambda item: item[1] == "constant")
+        reasons = [f"{name} ({why})" for name, why in ignored]
+        lines.append(f"  {len(reasons):,} left out: {_some(reasons)}")
     if set(dataset.ignored.values()) - _ASKED_FOR:
         lines.append("  To keep a column, pass it to --numeric or --categorical.")
     return "\n".join(map(printable, lines))

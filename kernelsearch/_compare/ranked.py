@@ -46,7 +46,7 @@ def compare_ranked(studies: Sequence[Study]) -> Comparison:
         ["study", *(key.replace(" ", "\n") for key in keys)],
         rows,
         1,
-        [dict(zip(["study", *keys], record, strict=True)) for record in records],
+        [dict(zip(["study", *keys[:-1], "estimate"], record, strict=True)) for record in records],
         [*_findings(scores, shared, families), *_caveats(studies, keys[:-1], shared)],
     )
 

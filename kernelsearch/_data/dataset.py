@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from kernelsearch._data.limits import fits_dense
 from kernelsearch._data.schema import Schema
-from kernelsearch._data.table import is_sparse
+from kernelsearch._data.table import Table, as_csr, is_frame, is_sparse
 from kernelsearch._data.target import Classes, Target
 
 _BLOCK_CELLS = 2**20
@@ -70,12 +70,7 @@ class Dataset:
         return digest.hexdigest()[:16]
 
     def _parts(self) -> Iterator[bytes]:
-        if self.is_raw:
-            from joblib import hash as hash_of
-
-            yield hash_of(self.X).encode()
-        else:
-            yield from _matrix_bytes(self.X)
+        yield from _raw_bytes(self.X) if self.is_raw else _matrix_bytes(self.X)
         yield self.target.values.astype(
             "<i8" if isinstance(self.target, Classes) else "<f8"
         ).tobytes()
@@ -123,6 +118,20 @@ def _matrix_bytes(X: Any) -> Iterator[bytes]:
     for values, dtype in ((X.indptr, "<i8"), (X.indices, "<i8"), (X.data, "<f8")):
         for start in range(0, len(values), _BLOCK_CELLS):
             yield values[start : start + _BLOCK_CELLS].astype(dtype).tobytes()
+
+
+def _raw_bytes(X: Any) -> Iterator[bytes]:
+    """Only the cells count. A frame's pickle depends on how, and by what version, it was made."""
+    import joblib
+
+    if is_sparse(X):
+        yield from _matrix_bytes(as_csr(X))
+        return
+    for cells in Table.from_rows(X).columns.values() if is_frame(X) else [X]:
+        if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
+            yield from _matrix_bytes(cells.reshape(len(cells), -1))
+        else:
+            yield joblib.hash(cells.tolist() if hasattr(cells, "tolist") else list(cells)).encode()
 
 
 def take_rows(X: Any, rows: NDArray[np.intp]) -> Any:

@@ -1,7 +1,6 @@
 """A study made ready to run. All input is read and checked here, before anything is written."""
 
 import math
-import re
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -34,7 +33,7 @@ from kernelsearch._search.space import Space
 from kernelsearch._selection.choice import Rule
 from kernelsearch._selection.threshold import Threshold
 from kernelsearch._transforms.contract import Rows
-from kernelsearch._transforms.own import OwnTransform
+from kernelsearch._transforms.own import OwnTransform, digest_of
 from kernelsearch._transforms.precomputed import numbered
 
 # Each member of an ensemble is fitted twice in every cell, and stored.
@@ -250,13 +249,8 @@ def _header(settings: AnySettings, dataset: Dataset, families: Families, inputs:
     if inputs.folds is not None:
         digests["cv"] = joblib.hash([[rows.tolist() for rows in fold] for fold in inputs.folds])
     if inputs.preprocess is not None:
-        digests["preprocess"] = type(inputs.preprocess).__name__ + _digest_of(inputs.preprocess)
+        digests["preprocess"] = digest_of(inputs.preprocess)
     return Header(_with_absolute_paths(settings), dataset.name, dataset.fingerprint, own, digests)
-
-
-def _digest_of(estimator: Any) -> str:
-    """Its text tells estimators apart, and unlike a pickle works for a lambda. Addresses change."""
-    return str(joblib.hash(re.sub(r" at 0x\w+", "", repr(sorted(estimator.get_params().items())))))
 
 
 def _with_absolute_paths(settings: AnySettings) -> AnySettings:

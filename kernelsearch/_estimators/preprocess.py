@@ -54,13 +54,13 @@ class Preprocess(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        return apply_steps(self.steps_, self._encode(X))
+        return apply_steps(self._steps, self._encode(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """Return the numeric columns' names, and then ``COLUMN_CATEGORY`` for each indicator."""
         check_is_fitted(self)
         names, columns = self.schema.names, self.schema.columns
-        for step in self.steps_:
+        for step in self._steps:
             if isinstance(step, OwnStep):
                 has_names = hasattr(step.transformer, "get_feature_names_out")
                 numbered = [f"x{j}" for j in range(self._n_features_out)]
@@ -73,9 +73,12 @@ class Preprocess(TransformerMixin, BaseEstimator):
                 names = [*(names[j] for j in step.numeric), *indicators]
         return np.array(names, dtype=object)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_steps")
+
     def _adopt(self, steps: tuple[Step, ...], n_features_out: int, like: BaseEstimator) -> Self:
         """Take fitted ``steps``, and the input's width and names from the estimator ``like``."""
-        self.steps_, self._n_features_out = steps, n_features_out
+        self._steps, self._n_features_out = steps, n_features_out
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(like, name):
                 setattr(self, name, getattr(like, name))

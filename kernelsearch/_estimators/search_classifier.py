@@ -13,13 +13,13 @@ from sklearn.pipeline import Pipeline
 from kernelsearch._data.target import Classes
 from kernelsearch._engine.inputs import Inputs
 from kernelsearch._engine.run import Outcome
+from kernelsearch._estimators.frozen import FrozenClassifier
 from kernelsearch._estimators.preprocess import Preprocess
 from kernelsearch._estimators.search import KernelSearch
 from kernelsearch._estimators.svc import KernelSVC
 from kernelsearch._kernels.builtin import FAMILIES
 from kernelsearch._kernels.lookup import KernelLike
 from kernelsearch._learners.classifiers import SolvedClassifier
-from kernelsearch._model.deployed import DeployedClassifier
 from kernelsearch._record.settings import SearchSettings
 from kernelsearch._scorers.lookup import SCORERS
 from kernelsearch._transforms.scaling import DEFAULT_SCALINGS
@@ -103,9 +103,9 @@ class KernelSearchCV(ClassifierMixin, KernelSearch):
     best_params_ : dict
         ``kernel``, ``gamma``, ``degree``, ``C`` and ``scaling``, None where the family has none;
         and ``geometry`` and ``learner`` where they apply. Of an ensemble, its heaviest member's.
-    best_estimator_ : Pipeline or object
+    best_estimator_ : estimator
         For one SVC, the steps ``preprocess`` and ``svc``, a ``KernelSVC``, fitted on all rows.
-        For any other model, what ``load_model`` would return.
+        Any other model predicts and scores, but cannot be fitted again.
     best_index_ : int
         That trial's row in ``cv_results_``.
     cv_results_ : dict of arrays
@@ -239,7 +239,7 @@ class KernelSearchCV(ClassifierMixin, KernelSearch):
         solved = trained and trained.fitted
         is_one_svc = self._model.sole_machine and "learner" not in config
         if not (is_one_svc and isinstance(solved, SolvedClassifier) and solved.has_shape):
-            return DeployedClassifier(self._model)
+            return FrozenClassifier(self._model)
         assert trained is not None
         family = solved.fit.kernel.family
         svc = KernelSVC(

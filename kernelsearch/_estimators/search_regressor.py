@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 
 from kernelsearch._engine.run import Outcome
+from kernelsearch._estimators.frozen import FrozenRegressor
 from kernelsearch._estimators.search import KernelSearch
 from kernelsearch._kernels.lookup import KernelLike
-from kernelsearch._model.deployed import DeployedRegressor, interval_around
+from kernelsearch._model.deployed import interval_around
 
 
 class KernelSearchRegressor(RegressorMixin, KernelSearch):
@@ -38,8 +39,8 @@ class KernelSearchRegressor(RegressorMixin, KernelSearch):
     best_params_ : dict
         They include the ``learner``, and for SVR ``epsilon``. That and ``C`` are meant for the
         standardised target, and kernel ridge's ``alpha`` is ``1 / C``.
-    best_estimator_ : object
-        What ``load_model`` would return.
+    best_estimator_ : estimator
+        It predicts, gives intervals and scores, but cannot be fitted again.
 
     Examples
     --------
@@ -119,4 +120,4 @@ class KernelSearchRegressor(RegressorMixin, KernelSearch):
         return interval_around(self.predict(X), self._model, level)
 
     def _best_estimator(self, outcome: Outcome) -> Any:
-        return DeployedRegressor(self._model)
+        return FrozenRegressor(self._model)

@@ -56,4 +56,6 @@ def relative_squares(
     points: NDArray[np.float64], centres: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """Return each point's squared distance to each centre, less its own squared length."""
-    return np.square(centres).sum(axis=1) - 2 * points @ centres.T
+    squares = points @ (-2 * centres.T)
+    squares += np.square(centres).sum(axis=1)
+    return squares

@@ -6,7 +6,7 @@ Errors are positive numbers in it, as people see them.
 from dataclasses import asdict, replace
 from typing import Any
 
-from kernelsearch._data.target import Classes
+from kernelsearch._data.target import Classes, Target
 from kernelsearch._record import formats
 from kernelsearch._selection.comparison import FamilyResult
 from kernelsearch._selection.estimate import Estimate
@@ -32,6 +32,7 @@ def summarise(study: str, verdict: Verdict) -> dict[str, Any]:
             "unlabelled": dataset.unlabelled,
         },
         "metric": task.scorer.name,
+        "positive": _positive(target),
         "trials": verdict.trial_counts,
         "select": verdict.rule.select,
         "best": verdict.best.summary(sign),
@@ -97,11 +98,16 @@ def _ensemble(verdict: Verdict) -> list[dict[str, Any]] | None:
     return [{"weight": w, **trial.summary(verdict.task.scorer.sign)} for w, trial in members]
 
 
+def _positive(target: Target) -> str | None:
+    if isinstance(target, Classes) and len(target.classes) == 2:
+        return target.classes[target.positive]
+    return None
+
+
 def _threshold(verdict: Verdict) -> dict[str, float] | None:
-    target = verdict.task.dataset.target
-    if verdict.choice.threshold is None or not isinstance(target, Classes):
+    label = _positive(verdict.task.dataset.target)
+    if verdict.choice.threshold is None or label is None:
         return None
-    label = target.classes[target.positive]
     return {
         "probability": verdict.choice.threshold,
         "recall": verdict.recall[label],

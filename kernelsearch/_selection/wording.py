@@ -84,10 +84,11 @@ def _on_score(verdict: Verdict) -> str:
 def _on_cells(verdict: Verdict) -> str | None:
     if not verdict.has_cells:
         return None
-    return (
-        f"The estimate rests on {len(verdict.task.rows):,} held-out rows from all cells. The "
-        f"trials were scored on {len(verdict.tuning.rows):,} other rows, in a few cells."
-    )
+    trials = f"The trials were scored on {len(verdict.tuning.rows):,}"
+    if verdict.estimate.method == "nested_cv":
+        return f"{trials} rows, in a few cells."
+    held_out = f"The estimate rests on {len(verdict.task.rows):,} held-out rows from all cells."
+    return f"{held_out} {trials} other rows, in a few cells."
 
 
 def _on_test(verdict: Verdict) -> str | None:

@@ -76,8 +76,10 @@ def study_metrics(results: dict[str, Any], timestamp: int) -> list[Metric]:
     if results["test"]:
         metrics["test_score"] = results["test"]["score"]
     for baseline in results.get("baselines") or []:
-        for figure in ("score", "difference", "low", "high"):
+        for figure in ("score", "difference"):
             metrics[f"baseline_{baseline['name']}_{figure}"] = baseline[figure]
+        for end in ("low", "high"):
+            metrics[f"baseline_{baseline['name']}_difference_{end}"] = baseline[end]
     for figure, value in (results.get("threshold") or {}).items():
         metrics[f"threshold_{figure}"] = value
     return _metrics(metrics, timestamp, step=sum(results["trials"].values()))

@@ -1,8 +1,11 @@
 """A scikit-learn transformer of the user's, as a transform."""
 
+import inspect
+import re
 from dataclasses import dataclass
 from typing import Any
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
 
@@ -43,6 +46,24 @@ class OwnStep:
 
     def __getstate__(self) -> dict[str, Any]:
         return {"transformer": self.transformer, "training_features": None}
+
+
+def digest_of(transformer: Any) -> str:
+    """Its text tells transformers apart, and unlike a pickle works for a lambda."""
+    without_addresses = re.sub(r" at 0x\w+", "", repr(_changed_parameters(transformer)))
+    return f"{type(transformer).__name__}{joblib.hash(without_addresses)}"
+
+
+def _changed_parameters(value: Any) -> Any:
+    """Leave out parameters at their defaults, of which a later scikit-learn may have more."""
+    if isinstance(value, list | tuple):
+        return [_changed_parameters(item) for item in value]
+    if isinstance(value, type) or not hasattr(value, "get_params"):
+        return value
+    defaults = {k: repr(p.default) for k, p in inspect.signature(type(value)).parameters.items()}
+    given = sorted(value.get_params(deep=False).items())
+    changed = {name: _changed_parameters(x) for name, x in given if repr(x) != defaults.get(name)}
+    return type(value).__name__, changed
 
 
 def _as_features(X: Any) -> Any:

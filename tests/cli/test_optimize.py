@@ -326,3 +326,15 @@ def test_the_listings(cli):
     assert "exp(−γr) / (1 + r)" in cli("kernels").stdout
     assert "Tjen-Sien Lim" in cli("datasets").stdout
     assert len(cli.json("datasets")["datasets"]) == 11
+
+
+@pytest.mark.usefixtures("no_report")
+def test_thousands_of_constant_columns_are_counted_and_hide_no_other_reason(cli):
+    X, y = blobs(60)
+    path = write_table("wide.csv", np.c_[X, np.zeros((60, 1500))], y, note=np.arange(60) % 5)
+
+    result = cli("optimize", "--dataset", path, "--drop", "note", "--trials", 1, *QUIET)
+
+    [line] = [line for line in result.stderr.splitlines() if "left out" in line]
+    assert line.startswith("  1,501 left out: note (dropped), x4 (constant)")
+    assert len(line) < 300

@@ -51,7 +51,7 @@ def test_the_ranks_and_the_test_are_of_what_every_study_has(summaries, records, 
 
     np.testing.assert_allclose(table.loc[list(summaries), scores.columns], scores)
     assert table.loc["mean rank"].dropna().to_dict() == pytest.approx(ranks.mean().to_dict())
-    assert table.loc["set3", "study's estimate"] == summaries["set3"]["estimate"]["score"]
+    assert table.loc["set3", "estimate"] == summaries["set3"]["estimate"]["score"]
     assert p_values(printed) == pytest.approx([friedman(ranks.to_numpy())], rel=0.05)
     assert "not all equally good" in printed and "too few" not in printed
     assert "score in every study: linear baseline, forest baseline, boosting baseline" in printed

@@ -260,3 +260,22 @@ def test_what_cannot_be_combined_is_refused_before_the_search(
     with pytest.raises(ValueError, match=message):
         KernelSearchCV(**parameters, study="mine").fit(*arguments)
     assert not Path("mine").exists()
+
+
+@pytest.mark.usefixtures("workdir", "no_report")
+def test_a_study_with_a_step_resumes_on_equal_rows_and_an_equal_step_alone():
+    X, y = blobs(60)
+    frame = pd.DataFrame(X).add_prefix("x")
+    frame["count"] = np.arange(60) % 7
+
+    def fit(rows, step):
+        return KernelSearchCV(preprocess=make_pipeline(step), n_trials=1, study="s").fit(rows, y)
+
+    first = fit(frame, StandardScaler())
+    rebuilt = pd.DataFrame(frame.to_dict("list"), index=frame.index + 5)
+
+    assert fit(rebuilt, StandardScaler(with_mean=True)).summary_ == first.summary_
+    with pytest.raises(ValueError, match="cannot be resumed"):
+        fit(frame.replace({"count": {3: 4}}), StandardScaler())
+    with pytest.raises(ValueError, match="cannot be resumed"):
+        fit(frame, StandardScaler(with_mean=False))

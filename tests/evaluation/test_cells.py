@@ -5,6 +5,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from kernelsearch._errors import KernelSearchError
 from kernelsearch._evaluation.cells import divide
+from kernelsearch._selection.wording import all_sentences
 from tests.support import blobs, folds_in_cells, make_plan, make_task, rings, run, waves
 
 SMALL = {"cell_size": 100, "kernels": "gaussian", "trials": 4}
@@ -109,3 +110,10 @@ def test_sparse_rows_are_refused():
     X, y = blobs()
     with pytest.raises(KernelSearchError, match="cell_size needs dense rows"):
         make_plan(csr_array(X), y, **SMALL)
+
+
+def test_a_nested_estimate_is_not_said_to_rest_on_the_held_out_fold():
+    plain, nested = (run(make_plan(*rings(500), nested=k, **SMALL)).verdict for k in (None, 2))
+
+    assert "rests on 100 held-out rows" in " ".join(all_sentences(plain))
+    assert "rests on" not in " ".join(all_sentences(nested))

@@ -10,10 +10,18 @@ import pytest
 
 import kernelsearch
 from kernelsearch._cli import cli as group
-from kernelsearch._record.settings import KINDS
+from kernelsearch._kernels.builtin import ALIASES, FAMILIES, SPECIAL_FAMILIES
+from kernelsearch._kernels.distances import BASES
+from kernelsearch._learners.baselines import BASELINE_TITLES
+from kernelsearch._learners.lookup import LEARNERS
+from kernelsearch._record.settings import KINDS, FixedConfig
+from kernelsearch._scorers.lookup import SCORERS
+from kernelsearch._transforms.geometry import GEOMETRIES
+from kernelsearch._transforms.scaling import SCALINGS
 from tests.support import blobs, waves, write_table
 
 SNAPSHOT = Path(__file__).with_name("surface.json")
+RESULTS = ("cv_results_", "best_params_", "estimate_")
 KEYED_BY_THE_USER = ("classes.", "recall.", "precision.", "ignored.", "importance.")
 
 
@@ -51,6 +59,7 @@ def python_surface():
     search.save_model("model.npz")
     regressor = kernelsearch.KernelSearchRegressor(n_trials=1, cv=2).fit(*waves())
     regressor.save_model("regressor.npz")
+    preprocess = search.best_estimator_["preprocess"]
     names = [name for name in kernelsearch.__all__ if name != "__version__"]
     return {
         "names": {name: signature(getattr(kernelsearch, name)) for name in names},
@@ -62,7 +71,10 @@ def python_surface():
         "KernelFamily": members(kernelsearch.KernelFamily("name", "dot", abs)),
         "model": members(kernelsearch.load_model("model.npz")),
         "regression model": members(kernelsearch.load_model("regressor.npz")),
-        "results": [list(getattr(search, n)) for n in ("cv_results_", "best_params_", "estimate_")],
+        "preprocess step": [m for m, is_method in members(preprocess).items() if is_method],
+        "regressor's best_estimator_": members(regressor.best_estimator_),
+        "results": [list(getattr(search, name)) for name in RESULTS],
+        "regressor's results": [list(getattr(regressor, name)) for name in RESULTS],
     }
 
 
@@ -76,7 +88,13 @@ def surface(cli):
     threshold = cli.json("optimize", "--dataset", two, "--threshold", 0.3, *quick)["threshold"]
     ensemble = cli.json("optimize", "--dataset", numbers, *quick, "--learners", "svr")["ensemble"]
     outputs |= {"threshold": threshold, "ensemble": ensemble}
+    small = "--kernels", "gaussian", "--trials", 12, "--study", "small", "--select", "smoothest"
+    outputs["comparison"] = cli.json("optimize", "--dataset", data, *quick, *small)["comparison"]
+    cli("optimize", "--dataset", data, *quick, "--study", "paired")
     tables = {
+        "compare, paired": ("compare", "small", "paired", "--format", "csv"),
+        "compare, ranked": ("compare", "data", "two", "--format", "csv"),
+        "export of a regression": ("export", "numbers", "--format", "csv"),
         "export": ("export", "data", "--format", "csv"),
         "predict": ("predict", "data", data, "--proba"),
         "predictions": ("export", "data", "--format", "predictions"),
@@ -98,6 +116,16 @@ def surface(cli):
         "settings": {
             kind: {name: repr(field.default) for name, field in settings.model_fields.items()}
             for kind, settings in KINDS.items()
+        },
+        "config keys": list(FixedConfig.model_fields),
+        "values": {
+            "kernels": [family.name for family in (*FAMILIES, *SPECIAL_FAMILIES)] + list(ALIASES),
+            "bases": list(BASES),
+            "scalings": list(SCALINGS),
+            "geometries": list(GEOMETRIES),
+            "learners": list(LEARNERS),
+            "metrics": list(SCORERS),
+            "baselines": list(BASELINE_TITLES),
         },
         "json": {name: sorted(key_paths(output)) for name, output in outputs.items()},
         "csv": {name: cli(*command).stdout.splitlines()[0] for name, command in tables.items()},

@@ -33,7 +33,7 @@ _TEXTS, _VOCABULARY, _WORDS_PER_TEXT = 5000, 100_000, 150
 
 class Outcome(NamedTuple):
     usage: Usage
-    seconds_per_row: float
+    seconds_per_row: list[float]
 
 
 def _generated(task: str, n_rows: int) -> public_sets.Table:
@@ -64,16 +64,18 @@ def _print_case(title: str, table: public_sets.Table, n_rows: int, options: list
     coded = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
     with threadpool_limits(1):
         model.predict(X[:10])  # This pays for the imports.
+        per_row = []
+        for _ in range(2):  # The first pass also prepares each cell that it meets.
+            started = time.process_time()
+            predictions = model.predict(X[test])
+            per_row.append((time.process_time() - started) / _TEST_ROWS)
         started = time.process_time()
-        predictions = model.predict(X[test])
-        predicted = time.process_time()
         peer = boosting(max_iter=500, random_state=0).fit(coded[train], y[train])
-        peer_seconds = time.process_time() - predicted
-    per_row = (predicted - started) / _TEST_ROWS
+        peer_seconds = time.process_time() - started
     print_row(
         *(title, f"{n_rows:,}", f"{usage.seconds:.0f} s", f"{usage.cpu_seconds:.0f} s", usage.peak),
-        *(f"{per_row * 1e6:.0f} µs", score(predictions)),
-        *(score(peer.predict(coded[test])), f"{peer_seconds:.1f} s"),
+        *(f"{seconds * 1e6:.0f} µs" for seconds in per_row),
+        *(score(predictions), score(peer.predict(coded[test])), f"{peer_seconds:.1f} s"),
     )
     return Outcome(usage, per_row)
 
@@ -82,7 +84,7 @@ def _print_growth(task: str, n_rows: int, options: list[str]) -> None:
     table = _generated(task, n_rows + _TEST_ROWS)
     small, large = (_print_case(task, table, n, options) for n in (n_rows // 10, n_rows))
     ratios = np.divide(
-        [*large.usage[:3], large.seconds_per_row], [*small.usage[:3], small.seconds_per_row]
+        [*large.usage[:3], *large.seconds_per_row], [*small.usage[:3], *small.seconds_per_row]
     )
     print_row(f"{task}: growth", "10×", *(f"**{ratio:.1f}×**" for ratio in ratios), "", "", "")
 
@@ -124,8 +126,8 @@ def run(
 ) -> None:
     print_header(
         "The command with `--preset best`",
-        *("Data", "Rows", "Time", "CPU time", "Peak memory", "Predicting a row", "Score"),
-        *("Boosting's score", "Boosting's CPU time"),
+        *("Data", "Rows", "Time", "CPU time", "Peak memory", "Predicting a row", "The second time"),
+        *("Score", "Boosting's score", "Boosting's CPU time"),
     )
     for task in _TASKS:
         if task in sets:

@@ -10,7 +10,7 @@ from kernelsearch._data.dataset import Dataset, take_rows
 from kernelsearch._errors import KernelSearchError, option
 from kernelsearch._evaluation.folds import Fold, make_folds
 from kernelsearch._evaluation.task import Task
-from kernelsearch._model.cells import Partition, relative_squares
+from kernelsearch._model.cells import Partition, relative_squares, rows_by_cell
 from kernelsearch._transforms.contract import Rows, apply_steps, coded_rows
 from kernelsearch._transforms.geometry import GEOMETRIES
 from kernelsearch._transforms.relevance import some_of
@@ -64,9 +64,11 @@ def divide(task: Task, rows: NDArray[np.intp], size: int) -> Division:
         centres = centres[occupied]
         cell_of, runner_up, closeness = _two_nearest(dataset, rows, Partition(steps, centres))
 
-    own_rows = [_thinned(task, rows[inside], size) for inside in _members(cell_of, len(centres))]
+    own_rows = [
+        _thinned(task, rows[inside], size) for inside in rows_by_cell(cell_of, len(centres))
+    ]
     training_rows = []
-    for own, outside in zip(own_rows, _members(runner_up, len(centres)), strict=True):
+    for own, outside in zip(own_rows, rows_by_cell(runner_up, len(centres)), strict=True):
         nearest = outside[np.argsort(closeness[outside], kind="stable")[: int(_OVERLAP * size)]]
         training_rows.append(np.union1d(own, rows[nearest]))
     return Division(Partition(steps, centres), training_rows, own_rows)
@@ -132,11 +134,6 @@ def _two_nearest(
         )
     first, second, closeness = map(np.concatenate, zip(*parts, strict=True))
     return first, second, closeness
-
-
-def _members(cell_of: NDArray[np.intp], n_cells: int) -> list[NDArray[np.intp]]:
-    ends = np.cumsum(np.bincount(cell_of, minlength=n_cells))
-    return np.split(np.argsort(cell_of, kind="stable"), ends[:-1])
 
 
 def _thinned(task: Task, rows: NDArray[np.intp], size: int) -> NDArray[np.intp]:

@@ -1,6 +1,7 @@
 """A model of large data: a predictor of its own in each region."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from kernelsearch._data.target import Outputs
 from kernelsearch._learners.contract import Predictor
 from kernelsearch._parts import Part
 from kernelsearch._transforms.contract import Step, apply_steps
+
+# So many distances stay in the processor's cache until their least is found.
+_CACHED_SQUARES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +27,9 @@ class Partition(Part):
     centres: NDArray[np.float64]
 
     def cell_of(self, X: Any) -> NDArray[np.intp]:
-        return relative_squares(apply_steps(self.steps, X), self.centres).argmin(axis=1)
+        points = apply_steps(self.steps, X)
+        blocks = np.array_split(points, len(points) * len(self.centres) // _CACHED_SQUARES + 1)
+        return np.concatenate([relative_squares(b, self.centres).argmin(axis=1) for b in blocks])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +47,20 @@ class Cells(Part):
             raise ValueError("it lacks a predictor for each cell")
 
     def outputs(self, X: Any) -> Outputs:
-        cell_of = self.partition.cell_of(X)
+        members = rows_by_cell(self.partition.cell_of(X), len(self.predictors))
         # Loading a model predicts no rows, and so checks the arrays of every cell.
-        cells = np.unique(cell_of) if len(cell_of) else range(len(self.predictors))
-        members = [np.flatnonzero(cell_of == cell) for cell in cells]
         parts = [
-            self.predictors[cell].outputs(X[rows])
-            for cell, rows in zip(cells, members, strict=True)
+            predictor.outputs(X[rows])
+            for predictor, rows in zip(self.predictors, members, strict=True)
+            if len(rows) or not X.shape[0]
         ]
         return Outputs.join(parts).take(np.argsort(np.concatenate(members)))
+
+
+def rows_by_cell(cell_of: NDArray[np.intp], n_cells: int) -> list[NDArray[np.intp]]:
+    order = np.argsort(cell_of, kind="stable")
+    ends = np.bincount(cell_of, minlength=n_cells).cumsum()
+    return [order[start:end] for start, end in pairwise([0, *ends.tolist()])]
 
 
 def relative_squares(

@@ -45,7 +45,9 @@ def _import_family(path: str) -> KernelFamily:
     try:
         family = pkgutil.resolve_name(path)
     except Exception as error:  # Importing a user's module may raise anything.
-        raise KernelSearchError(f"Cannot load the kernel {path!r}: {error}") from error
+        is_missing = isinstance(error, ModuleNotFoundError)
+        remedy = ". Work in its folder, or add that to PYTHONPATH." if is_missing else ""
+        raise KernelSearchError(f"Cannot load the kernel {path!r}: {error}{remedy}") from error
     if not isinstance(family, KernelFamily):
         raise KernelSearchError(f"{path!r} is a {type(family).__name__}, not a KernelFamily.")
     return family

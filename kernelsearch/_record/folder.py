@@ -89,5 +89,5 @@ class StudyFolder:
             self.model_file,
             *self.config_files.values(),
         )
-        for path in (*derived, *self.path.glob(".*.partial")):
+        for path in derived:
             path.unlink(missing_ok=True)

@@ -65,6 +65,9 @@ def in_folder(path: Path, header: Header, task: Task) -> Iterator[Opened]:
             f"{option('study')} a new name."
         ) from None
     try:
+        # A killed run leaves these. Later, the tracker's process may be writing one.
+        for leftover in path.glob(".*.partial"):
+            leftover.unlink(missing_ok=True)
         yield Opened(folder, (_resume if folder.exists() else _create)(folder, header, task))
     finally:
         lock.release()

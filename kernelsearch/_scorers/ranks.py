@@ -115,6 +115,7 @@ AVERAGE_PRECISION = AveragePrecision(
     needs="scores",
     is_two_class=True,
     balance=0.5,
+    is_biased_on_few_rows=True,
     n_resamples=500,
     in_sklearn="average_precision_score(truth == positive, {toward_positive}answers{weights})",
 )

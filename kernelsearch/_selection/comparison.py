@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import comb
+from math import comb, hypot
 from statistics import NormalDist
 
 import numpy as np
@@ -83,14 +83,22 @@ class BaselineResult:
 
 
 def paired_gap(
-    task: Task, difference: float, samples: NDArray[np.float64], n_comparisons: int = 1
+    task: Task,
+    difference: float,
+    samples: NDArray[np.float64],
+    n_comparisons: int = 1,
+    doubt: float = 0.0,
 ) -> Gap:
-    """``samples`` are the difference on each resample. The correction is Bonferroni's."""
+    """``samples`` are the difference on each resample. The correction is Bonferroni's.
+
+    ``doubt`` is a margin of error that the samples do not show.
+    """
     z = NormalDist().inv_cdf(1 - (1 - LEVEL) / (2 * n_comparisons))
     margin, width = z * float(samples.std()), task.scorer.bounds[1] - task.scorer.bounds[0]
     if margin < 1e-9 and np.isfinite(width):
         # Models that agree on n rows may still differ on 3 in n: the rule of three.
         margin = 3 / independent_rows(task)
+    margin = hypot(margin, doubt)
     ends = np.clip([difference - margin, difference + margin], -width, width)
     return Gap(*(float(f"{value:.6g}") for value in (round(difference, 14), *ends)))
 

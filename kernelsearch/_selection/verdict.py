@@ -190,10 +190,11 @@ def judge(
     )
     # The winner was picked from many trials and the trivial answer from none, so luck favours it.
     trivial = replace(trivial, high=min(trivial.high + luck, np.ptp(task.scorer.bounds).item()))
-    compared = []
+    # Models that nearly agree leave no spread, yet the correction is about as uncertain as large.
+    compared, correction = [], task.unbiased_score(choice.outputs) - estimate.score
     for (name, outputs), samples in zip(rivals.items(), of_rivals, strict=True):
         theirs = task.unbiased_score(outputs)
-        gap = paired_gap(task, theirs - estimate.score, samples - of_model, len(rivals))
+        gap = paired_gap(task, theirs - estimate.score, samples - of_model, len(rivals), correction)
         compared.append(BaselineResult(name, theirs, gap))
     return Verdict(
         task, search.task, trials, ranked, rule, choice, estimate, families, trivial, compared

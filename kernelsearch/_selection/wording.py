@@ -180,7 +180,7 @@ def on_small_gamma(verdict: Verdict) -> str | None:
         return None
     tuned = [family.small_gamma for family in verdict.families if family.small_gamma]
     if not tuned:
-        return "Too few trials had a small γ to say what it gives, or what it costs."
+        return "Too few values of C were tried at a small γ to say what it gives, or what it costs."
     small = max(tuned, key=lambda result: (result.is_smooth, result.trial.cv_score))
     shape = "boundary" if isinstance(verdict.task.dataset.target, Classes) else "function"
     which = f"({small.trial.family}, bend {small.trial.bend or 0:.2f})"

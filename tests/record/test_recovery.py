@@ -5,9 +5,10 @@ from numpy.testing import assert_allclose
 
 from kernelsearch._engine.stored import model_of, stored_verdict
 from kernelsearch._errors import KernelSearchError, KernelSearchWarning
+from kernelsearch._files import replacing
 from kernelsearch._record.folder import StudyFolder
 from kernelsearch._record.summary import summarise
-from tests.support import blobs, plan_of_file, run_stored, write_table
+from tests.support import blobs, make_plan, plan_of_file, run_stored, write_table
 
 X, y = blobs(160, 2)
 KINDS = {
@@ -69,3 +70,17 @@ def test_a_study_that_is_extended_is_the_longer_study(plan, folder, tmp_path):
     resumed, whole = (run_stored(longer, path) for path in (folder.path, tmp_path / "whole"))
 
     assert summarise("study", resumed.verdict) == summarise("study", whole.verdict)
+
+
+def test_leftover_files_go_when_a_study_opens_and_not_while_another_process_writes(tmp_path):
+    plan, folder = make_plan(*blobs(), trials=2), StudyFolder(tmp_path / "study")
+    run_stored(plan, folder.path)
+    (leftover := folder.path / ".0123.partial").touch()
+
+    run_stored(plan, folder.path)
+    with replacing(folder.path / ".note") as file:
+        folder.clear_results()
+        file.write(b"whole")
+
+    assert not leftover.exists()
+    assert (folder.path / ".note").read_bytes() == b"whole"

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.stats import binomtest, norm
-from sklearn.metrics import confusion_matrix, r2_score
+from sklearn.metrics import average_precision_score, confusion_matrix, r2_score
 from sklearn.model_selection import LeaveOneOut
 
 from kernelsearch._data.target import Outputs
@@ -201,7 +201,9 @@ def test_a_small_gamma_has_a_cost_only_once_it_was_tuned(task, n_small, cost):
     verdict = judged(task, trials)
 
     assert verdict.families[0].small_gamma_cost == pytest.approx(cost)
-    assert ("at a cost of 20.0 points" if cost else "Too few trials") in on_small_gamma(verdict)
+    assert ("at a cost of 20.0 points" if cost else "Too few values of C") in on_small_gamma(
+        verdict
+    )
 
 
 @pytest.mark.parametrize(
@@ -309,3 +311,25 @@ def test_small_folds_do_not_drag_down_the_estimate_of_r2():
     assert trial.cv_score < pooled - 0.02
     assert verdict.estimate.score == pytest.approx(pooled)
     assert verdict.baselines[0].score == pytest.approx(pooled)
+
+
+def test_a_baseline_that_is_the_model_is_not_better_for_having_no_correction(task):
+    trials = [made_up(task, n, with_errors(task, 0.25, n)) for n in range(30)]
+    twin = replace(judged(task, trials).best, config=Config(learner="linear"))
+
+    [baseline] = judged(task, trials, [twin]).baselines
+
+    assert baseline.gap.difference > 0.02
+    assert baseline.gap.low <= 0
+
+
+def test_a_baselines_average_precision_is_pooled_like_the_estimate():
+    X, y = blobs(200, 8)
+    task = make_task(X, y == 0, metric="average_precision")
+    scores = X[task.rows, 0]
+    outputs = Outputs((scores > 1).astype(int), scores)
+
+    pooled = average_precision_score(task.truth.values, scores)
+
+    assert task.unbiased_score(outputs) == pytest.approx(pooled)
+    assert task.overall_score(outputs) > pooled + 0.02

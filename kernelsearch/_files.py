@@ -60,6 +60,15 @@ def write_archive(path: Path, header: dict[str, Any], arrays: Mapping[str, Any])
 
 def read_archive(path: Path, newest: int) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     """Return the header and the arrays of a file whose format is at most ``newest``."""
+    with open_archive(path, newest) as (header, arrays):
+        return header, dict(arrays)
+
+
+@contextmanager
+def open_archive(
+    path: Path, newest: int
+) -> Iterator[tuple[dict[str, Any], Iterator[tuple[str, NDArray[Any]]]]]:
+    """Give the header, and the named arrays one at a time."""
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_ARCHIVE_BYTES:
             raise KernelSearchError(
@@ -68,7 +77,7 @@ def read_archive(path: Path, newest: int) -> tuple[dict[str, Any], dict[str, NDA
     with np.load(path, allow_pickle=False) as arrays:
         header = json.loads(arrays["header"].tobytes())
         check_format(header["format"], newest, path)
-        return header, {name: arrays[name] for name in arrays.files if name != "header"}
+        yield header, ((name, arrays[name]) for name in arrays.files if name != "header")
 
 
 def check_format(version: int, newest: int, path: Path) -> None:

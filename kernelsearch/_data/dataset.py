@@ -124,6 +124,7 @@ def _raw_bytes(X: Any) -> Iterator[bytes]:
     """Only the cells count. A frame's pickle depends on how, and by what version, it was made."""
     import joblib
 
+    yield b"raw"
     if is_sparse(X):
         yield from _matrix_bytes(as_csr(X))
         return

@@ -23,7 +23,8 @@ _BEST_FOR_TASK: dict[str, dict[str, Any]] = {
 }
 # From this many rows, ``best`` fits cells of that size.
 ROWS_FOR_CELLS, CELL_SIZE = 20_000, 3000
-# Kernel ridge costs the cube of the rows. Past these it would take most of a search's time.
+# Kernel ridge costs the cube of the rows. Past these it would take most of a search's time, in
+# cells too, where it also keeps every row in the model.
 _MOST_ROWS_FOR_RIDGE = 6000
 
 
@@ -48,8 +49,7 @@ def filled_in(
     if is_left_as_it_is:
         defaults |= {"scaling": ("none",), "geometry": ("plain",)}
     if task == "regression":
-        cell_size = settings.with_defaults(defaults).cell_size
-        n_rows = min(len(dataset), 2 * cell_size) if cell_size else len(dataset)
+        n_rows = len(dataset)
         has_room = ridge_bytes(n_rows) <= Budget(settings.memory).for_fits
         defaults["learners"] = (
             ("svr", "ridge") if has_room and n_rows <= _MOST_ROWS_FOR_RIDGE else ("svr",)

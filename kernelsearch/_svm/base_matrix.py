@@ -23,6 +23,7 @@ from kernelsearch._svm.jit import aligned_empty, padded
 from kernelsearch._svm.kernel_values import (
     POINTS_AT_A_TIME,
     WIDE,
+    Vectors,
     as_panels,
     fill_half,
     fill_values,
@@ -33,7 +34,6 @@ from kernelsearch._svm.limits import Limits
 
 # Rows that are predicted, or sent through NumPy, at a time.
 BLOCK = 512
-NO_COLUMNS = np.empty(0, np.intp)
 # The values that stay in a processor's second cache.
 CACHED_VALUES = 2**16
 
@@ -125,8 +125,8 @@ def base_panels(base: Base, X: Rows, Z: Rows) -> NDArray[np.float64]:
     # Every panel reads the same points, so they come in parts that stay in the processor's cache.
     size = max(CACHED_VALUES // Z.shape[1], POINTS_AT_A_TIME)
     for start in range(0, len(Z), size):
-        points, out = with_norms(Z[start : start + size], np.float64), values[start : start + size]
-        fill_values(formula, points, NO_COLUMNS, panels, 0, False, out)
+        part = slice(start, start + size)
+        fill_values(formula, Vectors.of_rows(Z[part]), panels, 0, False, values[part])
     return as_panels(values.T, DOUBLE_LANES)
 
 
@@ -136,7 +136,8 @@ def fill_from_singles(
     """Write the base values between dense ``points``, which end with their norms."""
     code = COMPILED_BASES.index(stored_base(base))
     tiles = aligned_empty((2, SINGLE_LANES**2), np.float32)
-    fill_half(code, points, as_panels(points, SINGLE_LANES), limits.cancelled, tiles, matrix)
+    norms, panels = points[:, -1].copy(), as_panels(points, SINGLE_LANES)
+    fill_half(code, points, norms, panels, limits.cancelled, tiles, matrix)
     limits.check_cancelled()
 
 

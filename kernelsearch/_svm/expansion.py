@@ -7,12 +7,10 @@ from numpy.typing import NDArray
 
 from kernelsearch._svm.formula import Formula
 from kernelsearch._svm.jit import aligned_empty, compiled
-from kernelsearch._svm.kernel_values import POINTS_AT_A_TIME, run_block
+from kernelsearch._svm.kernel_values import POINTS_AT_A_TIME, Vectors, run_block
 from kernelsearch._svm.lanes import DOUBLE_LANES, load, smaller, store
 from kernelsearch._svm.views import views
 from kernelsearch._svm.voting import pairs_by_class
-
-NO_POINTS = np.empty((0, 0))
 
 
 class Terms(NamedTuple):
@@ -30,14 +28,9 @@ def terms_of(coefficients: NDArray[np.float64], n_support: NDArray[np.intp]) -> 
 
 
 class Expansion(NamedTuple):
-    """A machine as the compiled code reads it.
+    """A machine as the compiled code reads it."""
 
-    Either ``points`` holds the support vectors with their norms, or the panels that it is given
-    hold base values, and ``columns`` says which of them belongs to each support vector.
-    """
-
-    points: NDArray[np.float64]
-    columns: NDArray[np.intp]
+    vectors: Vectors
     terms: Terms
     intercepts: NDArray[np.float64]
 
@@ -48,30 +41,29 @@ class Expansion(NamedTuple):
         n_pairs = len(self.intercepts)
         decisions = aligned_empty((len(panels), n_pairs, DOUBLE_LANES), np.float64)
         decisions[:] = self.intercepts[:, None]
-        add_decisions(formula, self.points, self.columns, self.terms, panels, decisions)
+        add_decisions(formula, self.vectors, self.terms, panels, decisions)
         return decisions.transpose(0, 2, 1).reshape(-1, n_pairs)[:n_rows]
 
 
 @compiled
 def add_decisions(
     formula: Formula,
-    points: NDArray[np.float64],
-    columns: NDArray[np.intp],
+    vectors: Vectors,
     terms: Terms,
     panels: NDArray[np.float64],
     decisions: NDArray[np.float64],
 ) -> None:
     """Add each pair's kernel expansion to ``decisions``, of shape (panels, pairs, lanes)."""
-    formula, points, columns = views((formula, points, columns))
-    (vectors, pairs, weights), panels, decisions = views((terms, panels, decisions))
-    n_points = len(points) + len(columns)
+    formula, vectors = views((formula, vectors))
+    (owners, pairs, weights), panels, decisions = views((terms, panels, decisions))
+    n_points = len(vectors.X) + len(vectors.columns)
     for index in range(len(panels)):
         out, term = decisions[index], 0
         for start in range(0, n_points, POINTS_AT_A_TIME):
             end = smaller(start + POINTS_AT_A_TIME, n_points)
-            values = run_block(formula, points, columns, start, end, panels[index])
-            while term < len(vectors) and vectors[term] < end:
-                source = (vectors[term] - start) * DOUBLE_LANES
+            values = run_block(formula, vectors, start, end, panels[index])
+            while term < len(owners) and owners[term] < end:
+                source = (owners[term] - start) * DOUBLE_LANES
                 at = pairs[term] * DOUBLE_LANES
                 store(out, at, load(out, at) + load(values, source) * weights[term])
                 term += 1

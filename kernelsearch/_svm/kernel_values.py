@@ -2,10 +2,10 @@
 
 A panel holds as many rows as there are lanes, feature by feature, so that one load brings the
 same feature of them all. Features are summed in order, so a value does not depend on its place.
-Points and panels end with one more entry, the squared norm.
+Panels, and the points that they are made of, end with one more entry: the squared norm.
 """
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,29 @@ POINTS_AT_A_TIME = CHUNK // DOUBLE_LANES
 _BITS_OF_A_LANE = SINGLE_LANES.bit_length() - 1
 
 
+class Vectors(NamedTuple):
+    """The rows that panels are compared with.
+
+    Either ``X`` holds them, with their squared ``norms``, or the panels hold base values in place
+    of features, and ``columns`` says which belongs to each vector.
+    """
+
+    X: NDArray[np.float64]
+    norms: NDArray[np.float64]
+    columns: NDArray[np.intp]
+
+    @classmethod
+    def of_rows(cls, X: NDArray[np.float64]) -> Self:
+        """They are not copied, as they may be most of a large model."""
+        X = np.require(X, np.float64, ["C", "WRITEABLE"])
+        with np.errstate(over="ignore", invalid="ignore"):
+            return cls(X, np.einsum("ij,ij->i", X, X), np.empty(0, np.intp))
+
+    @classmethod
+    def of_columns(cls, columns: NDArray[np.intp]) -> Self:
+        return cls(np.empty((0, 0)), np.empty(0), columns)
+
+
 def with_norms(X: NDArray[np.float64], dtype: type, centre: Any = 0.0) -> NDArray[Any]:
     """Return the rows of ``X - centre`` as points."""
     points: NDArray[Any] = np.empty((len(X), X.shape[1] + 1), dtype)
@@ -62,17 +85,16 @@ def as_panels(X: NDArray[Any], n_lanes: int) -> NDArray[Any]:
 @inlined
 def _squared_distances(point: NDArray[Any], panel: NDArray[Any]) -> Any:
     total = zeros(panel)
-    for f in range(len(point) - 1):
+    for f in range(len(panel) - 1):
         difference = load(panel, f * lane_count(panel)) - point[f]
         total = total + difference * difference
     return total
 
 
 @inlined
-def _squares_from_dots(dots: Any, point: NDArray[Any], panel: NDArray[Any]) -> Any:
+def _squares_from_dots(dots: Any, point: NDArray[Any], norm: float, panel: NDArray[Any]) -> Any:
     """Dot products are twice as fast as differences, but lose the digits of a short distance."""
-    last = len(point) - 1
-    norms = load(panel, last * lane_count(panel)) + point[last]
+    norms = load(panel, (len(panel) - 1) * lane_count(panel)) + norm
     squares = norms - dots * 2.0
     surplus = squares - norms * (2.0**-3 if lane_count(panel) == SINGLE_LANES else 2.0**-10)
     if any_negative(surplus):
@@ -95,14 +117,16 @@ def fill_row(base: int, point: NDArray[Any], panels: NDArray[Any], out: NDArray[
             for f in range(n_features):
                 total = total + load(panel, f * n_lanes) * point[f]
             if base != _DOT:
-                total = _squares_from_dots(total, point, panel)
+                total = _squares_from_dots(total, point, point[n_features], panel)
         else:
             total = _squared_distances(point, panel)
         store(out, index * n_lanes, total)
 
 
 @helper
-def _fill_tile(base: int, points: NDArray[Any], panel: NDArray[Any], out: NDArray[Any]) -> None:
+def _fill_tile(
+    base: int, points: NDArray[Any], norms: NDArray[Any], panel: NDArray[Any], out: NDArray[Any]
+) -> None:
     """Write the stored base between each point and ``panel``, in runs of four, into ``out``.
 
     Four points share each load, and their sums do not wait for one another.
@@ -113,12 +137,12 @@ def _fill_tile(base: int, points: NDArray[Any], panel: NDArray[Any], out: NDArra
         y, z = points[smaller(p + 2, last)], points[smaller(p + 3, last)]
         a = b = c = d = zeros(out)
         if base == _MANHATTAN:
-            for f in range(len(w) - 1):
+            for f in range(len(panel) - 1):
                 column = load(panel, f * n_lanes)
                 a, b = a + absolute(column - w[f]), b + absolute(column - x[f])
                 c, d = c + absolute(column - y[f]), d + absolute(column - z[f])
         else:
-            for f in range(len(w) - 1):
+            for f in range(len(panel) - 1):
                 column = load(panel, f * n_lanes)
                 a, b = a + column * w[f], b + column * x[f]
                 c, d = c + column * y[f], d + column * z[f]
@@ -128,7 +152,8 @@ def _fill_tile(base: int, points: NDArray[Any], panel: NDArray[Any], out: NDArra
         store(out, (p + 3) * n_lanes, d)
     if base != _DOT and base != _MANHATTAN:
         for p in range(len(points)):
-            store(out, p * n_lanes, _squares_from_dots(load(out, p * n_lanes), points[p], panel))
+            dots = load(out, p * n_lanes)
+            store(out, p * n_lanes, _squares_from_dots(dots, points[p], norms[p], panel))
 
 
 @inlined
@@ -142,23 +167,19 @@ def take_roots(base: int, values: NDArray[Any]) -> None:
 @inlined
 def run_block(
     formula: Formula,
-    points: NDArray[np.float64],
-    columns: NDArray[np.intp],
+    vectors: Vectors,
     start: int,
     end: int,
     panel: NDArray[np.float64],
 ) -> NDArray[np.float64]:
-    """Return the kernel between some points and ``panel``, in a register of ``formula``.
-
-    Where there are ``columns`` in place of ``points``, the panel holds their base values.
-    """
-    registers = formula.doubles
+    """Return the kernel between some vectors and ``panel``, in a register of ``formula``."""
+    registers, (X, norms, columns) = formula.doubles, vectors
     values = registers[0][: (end - start) * DOUBLE_LANES]
     if len(columns):
         for p in range(start, end):
             store(values, (p - start) * DOUBLE_LANES, load(panel, columns[p] * DOUBLE_LANES))
     else:
-        _fill_tile(formula.base, points[start:end], panel, values)
+        _fill_tile(formula.base, X[start:end], norms[start:], panel, values)
     take_roots(formula.base, values)
     return run(formula.code, registers, len(values))
 
@@ -166,21 +187,20 @@ def run_block(
 @compiled
 def fill_values(
     formula: Formula,
-    points: NDArray[np.float64],
-    columns: NDArray[np.intp],
+    vectors: Vectors,
     panels: NDArray[np.float64],
     first_column: int,
     is_upper_half: bool,
     out: NDArray[np.float64],
 ) -> None:
-    """Write the kernel into ``out``: a row for each point, and a column for each panels' row."""
-    formula, points, columns, panels, out = views((formula, points, columns, panels, out))
+    """Write the kernel into ``out``: a row for each vector, and a column for each panels' row."""
+    formula, vectors, panels, out = views((formula, vectors, panels, out))
     for index in range(len(panels)):
         column = first_column + index * DOUBLE_LANES
         n_points = smaller(column + DOUBLE_LANES, len(out)) if is_upper_half else len(out)
         for start in range(0, n_points, POINTS_AT_A_TIME):
             end = smaller(start + POINTS_AT_A_TIME, n_points)
-            values = run_block(formula, points, columns, start, end, panels[index])
+            values = run_block(formula, vectors, start, end, panels[index])
             for p in range(start, end):
                 store(out[p], column, load(values, (p - start) * DOUBLE_LANES))
 
@@ -189,6 +209,7 @@ def fill_values(
 def fill_half(
     base: int,
     X: NDArray[np.float32],
+    norms: NDArray[np.float32],
     panels: NDArray[np.float32],
     cancelled: NDArray[np.bool_],
     tiles: NDArray[np.float32],
@@ -198,13 +219,14 @@ def fill_half(
 
     ``tiles`` is scratch space for twice the values between two panels.
     """
-    X, panels, cancelled, tiles, matrix = views((X, panels, cancelled, tiles, matrix))
+    X, norms, panels, cancelled, tiles, matrix = views((X, norms, panels, cancelled, tiles, matrix))
     tile, spare = tiles[0], tiles[1]
     for top in range(0, len(X), SINGLE_LANES):
         if cancelled[0]:
             return
         for left in range(0, top + 1, SINGLE_LANES):
-            _fill_tile(base, X[top : top + SINGLE_LANES], panels[left // SINGLE_LANES], tile)
+            panel = panels[left // SINGLE_LANES]
+            _fill_tile(base, X[top : top + SINGLE_LANES], norms[top:], panel, tile)
             _place(tile, matrix[top:], left)
             if left < top:
                 _place(_transposed(tile, spare), matrix[left:], top)

@@ -13,10 +13,10 @@ from kernelsearch._kernels.distances import Rows
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._kernels.program import IDENTITY
 from kernelsearch._kernels.sparse import as_csr
-from kernelsearch._svm.base_matrix import BLOCK, NO_COLUMNS, base_panels, is_external
-from kernelsearch._svm.expansion import NO_POINTS, Expansion, Terms, terms_of
+from kernelsearch._svm.base_matrix import BLOCK, base_panels, is_external
+from kernelsearch._svm.expansion import Expansion, Terms, terms_of
 from kernelsearch._svm.formula import assemble
-from kernelsearch._svm.kernel_values import as_panels, with_norms
+from kernelsearch._svm.kernel_values import Vectors, as_panels, with_norms
 from kernelsearch._svm.lanes import DOUBLE_LANES
 from kernelsearch._svm.voting import Voting, pair_number, pairs_by_class
 
@@ -113,11 +113,11 @@ class Machine:
     def expansion(self) -> Expansion:
         points, terms = self.support_vectors, terms_of(self.coefficients, self.n_support)
         if is_external(self.kernel.family.base, points):
-            return Expansion(NO_POINTS, np.arange(points.shape[0]), terms, self.intercepts)
+            return Expansion(Vectors.of_columns(np.arange(points.shape[0])), terms, self.intercepts)
         if is_linear(self.kernel):
             points, each = self.normals(), np.arange(len(self.intercepts))
             terms = Terms(each, each, np.ones(len(each)))
-        return Expansion(with_norms(points, np.float64), NO_COLUMNS, terms, self.intercepts)
+        return Expansion(Vectors.of_rows(points), terms, self.intercepts)
 
 
 def check_width(X: Rows, training_rows: Rows) -> None:

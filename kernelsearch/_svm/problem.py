@@ -20,9 +20,9 @@ from kernelsearch._svm.base_matrix import (
     is_external,
     matrix_bytes,
 )
-from kernelsearch._svm.expansion import NO_POINTS, Expansion, terms_of
+from kernelsearch._svm.expansion import Expansion, terms_of
 from kernelsearch._svm.formula import assemble
-from kernelsearch._svm.kernel_values import as_panels, with_norms
+from kernelsearch._svm.kernel_values import Vectors, as_panels, with_norms
 from kernelsearch._svm.lanes import DOUBLE_LANES
 from kernelsearch._svm.limits import (
     DEFAULT_CACHE_BYTES,
@@ -199,7 +199,7 @@ class Fit:
     @cached_property
     def _expansion(self) -> Expansion:
         terms = terms_of(self.coefficients, self.n_support)
-        return Expansion(NO_POINTS, self.support, terms, self.intercepts)
+        return Expansion(Vectors.of_columns(self.support), terms, self.intercepts)
 
 
 def _take(X: Rows, rows: NDArray[np.intp]) -> Rows:

@@ -10,15 +10,13 @@ from numpy.typing import NDArray
 from kernelsearch._kernels.family import Kernel
 from kernelsearch._svm.base_matrix import (
     BLOCK,
-    NO_COLUMNS,
     base_panels,
     is_external,
     is_worth_keeping,
     matrix_side,
 )
-from kernelsearch._svm.expansion import NO_POINTS
 from kernelsearch._svm.formula import assemble
-from kernelsearch._svm.kernel_values import as_panels, fill_values, with_norms
+from kernelsearch._svm.kernel_values import Vectors, as_panels, fill_values, with_norms
 from kernelsearch._svm.lanes import DOUBLE_LANES
 from kernelsearch._svm.problem import Fit, KernelOverflowError, Limits, TrainingSet
 
@@ -72,19 +70,17 @@ def _fill_upper_half(
         return
     base, X, formula = kernel.family.base, train.X, assemble(kernel)
     kept = train.matrices.panels(base, X, X, limits) if is_worth_keeping(base, X) else None
-    if kept is None and not is_external(base, X):
-        points, columns = with_norms(X, np.float64), NO_COLUMNS
-    else:
-        points, columns = NO_POINTS, np.arange(len(gram))
+    is_from_rows = kept is None and not is_external(base, X)
+    vectors = Vectors.of_rows(X) if is_from_rows else Vectors.of_columns(np.arange(len(gram)))
     for start in range(0, len(gram), BLOCK):
         limits.check_cancelled()
         if kept is not None:
             panels = kept[start // DOUBLE_LANES : (start + BLOCK) // DOUBLE_LANES]
-        elif len(points):
-            panels = as_panels(points[start : start + BLOCK], DOUBLE_LANES)
+        elif is_from_rows:
+            panels = as_panels(with_norms(X[start : start + BLOCK], np.float64), DOUBLE_LANES)
         else:
             panels = base_panels(base, X[start : start + BLOCK], X)
-        fill_values(formula, points, columns, panels, start, True, gram)
+        fill_values(formula, vectors, panels, start, True, gram)
 
 
 def _solve_in_place(gram: NDArray[np.float64], values: NDArray[np.float64]) -> bool:

@@ -16,7 +16,7 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from kernelsearch._errors import notify
-from kernelsearch._files import read_archive
+from kernelsearch._files import open_archive
 from kernelsearch._record import formats
 from kernelsearch._tracking.bundle import write_bundle
 from kernelsearch._tracking.entries import plain_name
@@ -63,10 +63,10 @@ class ModelLogger:
             return model.model_uri
 
     def _store(self, file: Path) -> LoggedModel:
-        header, arrays = read_archive(file, formats.MODEL)
-        digest = hashlib.sha256(json.dumps(header).encode())
-        for array in arrays.values():
-            digest.update(array.tobytes())
+        with open_archive(file, formats.MODEL) as (header, arrays):
+            digest = hashlib.sha256(json.dumps(header).encode())
+            for _, array in arrays:
+                digest.update(array.tobytes())
         model = self._find_or_create(digest.hexdigest())
         is_ready = model.status == LoggedModelStatus.READY
         if not (is_ready and self._client.list_logged_model_artifacts(model.model_id)):

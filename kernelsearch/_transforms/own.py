@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import joblib
 import numpy as np
 from numpy.typing import NDArray
 
@@ -50,6 +49,8 @@ class OwnStep:
 
 def digest_of(transformer: Any) -> str:
     """Its text tells transformers apart, and unlike a pickle works for a lambda."""
+    import joblib  # A deployed model imports this module, and should not need it.
+
     without_addresses = re.sub(r" at 0x\w+", "", repr(_changed_parameters(transformer)))
     return f"{type(transformer).__name__}{joblib.hash(without_addresses)}"
 

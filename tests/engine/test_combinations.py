@@ -70,7 +70,7 @@ def check(plan, folder):
     try:
         outcome, X = run_stored(plan, folder.path), plan.task.dataset.X
     except KernelSearchError as error:  # This is known only once the rows are divided.
-        assert "No cell of about 40 rows" in str(error)
+        assert "No cell has enough to learn from" in str(error)
         return
     verdict, (worst, best) = outcome.verdict, plan.task.scorer.bounds
     estimate = verdict.estimate

@@ -25,6 +25,8 @@ from kernelsearch._selection.wording import counted
 
 # How long after its time limit a study still waits for its model.
 _GRACE_SECONDS = 1.0
+# Reading more than this takes seconds.
+_LARGE_FILE_BYTES = 20_000_000
 
 
 class _Terminal(Progress):
@@ -83,4 +85,7 @@ def _plan(kind: str, file: Path | None, flags: dict[str, Any]) -> Plan:
         with needing_extra("dask", "--scheduler"):
             from kernelsearch._search.cluster import connect
         connect(settings.scheduler).close()
+    source = Path(settings.dataset).expanduser()
+    if source.is_file() and (size := source.stat().st_size) > _LARGE_FILE_BYTES:
+        note(f"Reading and checking {source.name!r} ({size / 1e6:,.0f} MB).")
     return plan_study(settings)

@@ -135,6 +135,7 @@ def _conclude(plan: Plan, store: Store, watch: Watch, search: Search) -> Outcome
         verdict = judge(scored, rule_of(plan.settings), baselines, finalists)
         _warn_of_trials(plan, search, verdict)
         if "cells" in skipped:
+            verdict = replace(verdict, is_of_few_cells=True)
             warn("Time ran out before all cells were fitted, so the estimate is that of a few.")
 
         if plan.nesting:

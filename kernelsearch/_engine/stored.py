@@ -64,7 +64,12 @@ def stored_verdict(folder: StudyFolder) -> Verdict:
         folder.journal(BASELINES).read() if header.settings.baselines and is_on_plans_folds else []
     )
     verdict = judge(search, rule, sorted(baselines, key=lambda trial: trial.number), finalists)
-    verdict = replace(verdict, preset=header.settings.preset, warnings=header.warnings)
+    verdict = replace(
+        verdict,
+        preset=header.settings.preset,
+        is_of_few_cells=not is_on_plans_folds,
+        warnings=header.warnings,
+    )
     return with_stored_results(verdict, folder.read_results())
 
 

@@ -62,6 +62,8 @@ class Verdict:
         The score of always answering with the majority class or the mean, minus the best trial's.
     baselines : list of BaselineResult
     preset : str
+    is_of_few_cells : bool
+        Whether the model is to have cells, but only those that tuned it have been scored.
     importance : dict
         The score lost when each source column is shuffled, largest first. Empty if not measured.
     warnings : tuple of str
@@ -79,6 +81,7 @@ class Verdict:
     baselines: list[BaselineResult]
     _: KW_ONLY
     preset: str = "classic"
+    is_of_few_cells: bool = False
     test: TestScore | None = None
     importance: dict[str, float] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()

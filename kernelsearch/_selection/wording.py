@@ -63,6 +63,11 @@ def about_the_kernels(verdict: Verdict) -> list[str]:
 def _on_score(verdict: Verdict) -> str:
     scorer, method = verdict.task.scorer, METHOD_TITLES[verdict.estimate.method]
     tuned = scorer.format(verdict.tuned_score)
+    if verdict.is_of_few_cells:
+        return (
+            "Do not report it: it is from a few cells, which can be far harder or easier than the "
+            "rest. Resume the study to score all of them."
+        )
     report = f"Report the expected score, from {method}"
     if verdict.task.has_distorted_folds:
         return f"{report}. The tuned score, {tuned}, is distorted: some folds lack a class."

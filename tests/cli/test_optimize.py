@@ -338,3 +338,18 @@ def test_thousands_of_constant_columns_are_counted_and_hide_no_other_reason(cli)
     [line] = [line for line in result.stderr.splitlines() if "left out" in line]
     assert line.startswith("  1,501 left out: note (dropped), x4 (constant)")
     assert len(line) < 300
+
+
+def test_a_study_stopped_before_all_cells_were_scored_says_not_to_report_it(cli, monkeypatch):
+    monkeypatch.setattr("kernelsearch._cli.running._LARGE_FILE_BYTES", 1000)
+    path = write_table("rows.csv", *blobs(300))
+    whole = cli("optimize", "--dataset", path, "--cell-size", 100, "--trials", 3, *QUIET)
+
+    for file in Path("studies/rows").glob("*finalists*"):
+        file.unlink()
+    StudyFolder(Path("studies/rows")).clear_results()
+    stopped = cli("show", "rows").stdout
+
+    assert whole.stderr.startswith("Reading and checking 'rows.csv'")
+    assert "Report the expected score" in whole.stdout
+    assert "Do not report it" in stopped and "Report the expected" not in stopped

@@ -2,15 +2,16 @@
 
 Each set is split 80/20 and standardised, as is a numeric target. Gamma and C are a seeded Latin
 hypercube over the search's default ranges, and every estimator gets the same draws. Times are CPU
-time on one thread, summed over the draws. They include the estimators' checks of their input and
-leave out compilation, and nothing is kept from one fit to the next.
+time on one thread, summed over the draws, and the median of as many passes as fill a second. They
+include the estimators' checks of their input and leave out compilation, and nothing is kept from
+one fit to the next.
 """
 
 import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib.util import find_spec
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,6 +57,8 @@ DRAWS, FEW_DRAWS = 8, 4
 # Two predicted values count as the same within this many standard deviations of the target.
 SAME_VALUE = 0.01
 _CALLABLE_BLOCK = 32
+# One pass of a few hundredths of a second would be mostly noise.
+_LEAST_SECONDS = 1.0
 
 Array = NDArray[np.float64]
 # Returns an estimator, given whether the set is a regression, a kernel and C.
@@ -141,9 +144,12 @@ def measure(contestant: Contestant, name: str, family: KernelFamily, n_draws: in
     make = partial(contestant, name in REGRESSIONS)
     # A small fit first, so that compilation and lazy imports are not timed.
     make(cases[0][0], 1e-9).fit(X[:300], np.arange(300) % 3).predict(unseen[:10])
-    started = time.process_time()
-    predictions = [make(kernel, C).fit(X, y).predict(unseen) for kernel, C in cases]
-    return Outcome(time.process_time() - started, np.concatenate(predictions))
+    passes: list[float] = []
+    while sum(passes) < _LEAST_SECONDS:
+        started = time.process_time()
+        predictions = [make(kernel, C).fit(X, y).predict(unseen) for kernel, C in cases]
+        passes.append(time.process_time() - started)
+    return Outcome(median(passes), np.concatenate(predictions))
 
 
 def gaussian_table(title: str, reference: str, names: Sequence[str]) -> None:

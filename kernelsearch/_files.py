@@ -51,6 +51,11 @@ def as_json(content: Any) -> str:
     return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """Expand a leading ``~``. ``Path.expanduser`` fails on a file's name that starts with one."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def write_archive(path: Path, header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
     """Write a NumPy ``.npz`` file whose array ``header`` holds the bytes of a JSON object."""
     encoded = json.dumps(header).encode()

@@ -1,5 +1,6 @@
 """What the user sees while ``optimize`` or ``sweep`` runs."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from subprocess import Popen
@@ -14,6 +15,7 @@ from kernelsearch._engine.progress import Progress
 from kernelsearch._engine.run import run_study
 from kernelsearch._engine.stored import stored_verdict
 from kernelsearch._errors import needing_extra
+from kernelsearch._files import user_path
 from kernelsearch._record.catalogue import check_name, in_catalogue
 from kernelsearch._record.folder import StudyFolder
 from kernelsearch._record.header import Header
@@ -85,7 +87,8 @@ def _plan(kind: str, file: Path | None, flags: dict[str, Any]) -> Plan:
         with needing_extra("dask", "--scheduler"):
             from kernelsearch._search.cluster import connect
         connect(settings.scheduler).close()
-    source = Path(settings.dataset).expanduser()
-    if source.is_file() and (size := source.stat().st_size) > _LARGE_FILE_BYTES:
-        note(f"Reading and checking {source.name!r} ({size / 1e6:,.0f} MB).")
+    source = user_path(settings.dataset)
+    with suppress(OSError):  # It may be a named set, and otherwise the reader says what is wrong.
+        if (size := source.stat().st_size) > _LARGE_FILE_BYTES:
+            note(f"Reading and checking {source.name!r} ({size / 1e6:,.0f} MB).")
     return plan_study(settings)

@@ -80,6 +80,7 @@ def _is_jumbled(X: NDArray[np.float64], target: Target) -> NDArray[np.bool_]:
     values, y = np.take_along_axis(X.T, order, axis=1), target.values[order]
     n_rises = np.count_nonzero(values[:, 1:] > values[:, :-1], axis=1)
     n_changes = np.count_nonzero(y[:, 1:] != y[:, :-1], axis=1)
+    # Both bounds lie beyond what ``_gives_away`` accepts with a slack of 2.
     return (n_rises > len(X) / 2) & (n_changes > len(target.classes) + len(X) / 10)
 
 

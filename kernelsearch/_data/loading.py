@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,6 +29,7 @@ from kernelsearch._data.row_facts import fold_codes, group_codes, with_weights
 from kernelsearch._data.table import Table, name_key
 from kernelsearch._data.times import time_ranks
 from kernelsearch._errors import KernelSearchError, warn
+from kernelsearch._files import user_path
 
 __all__ = ["NewRows", "dataset_from_arrays", "load_table", "new_target", "read_rows"]
 
@@ -92,7 +92,7 @@ def load_table(
 
 
 def _open(source: str, place: Place) -> tuple[str, Table]:
-    path = Path(source).expanduser()
+    path = user_path(source)
     is_bare_word = re.fullmatch(r"[\w -]*", source) and not (source and path.exists())
     if source.lower() in NAMED_SETS or is_bare_word:
         return source.lower(), Table.from_rows(pd.concat(load_dataset(source), axis=1))

@@ -16,6 +16,7 @@ from kernelsearch._data.readers import read_file
 from kernelsearch._data.schema import Schema
 from kernelsearch._data.table import Table, name_key
 from kernelsearch._errors import KernelSearchError
+from kernelsearch._files import user_path
 
 _POSITION = re.compile(r"column_(\d+)(?:_of_(\d+))?")
 _ID_SAMPLE_ROWS = 2000
@@ -59,7 +60,7 @@ def read_rows(
     header = False if is_positional and header_row is None else None
     keys = set(map(name_key, names))
     place = Place(header, sheet, header_row, transpose, keys, is_for_model=True)
-    table = read_file(Path(path).expanduser(), place)
+    table = read_file(user_path(path), place)
     if table.sparse is not None:
         features = [name for name in schema.names if name.startswith("feature_")]
         is_for_sparse = features == schema.names and schema.is_numeric

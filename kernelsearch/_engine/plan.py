@@ -3,7 +3,6 @@
 import math
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import joblib
@@ -23,6 +22,7 @@ from kernelsearch._evaluation.folds import Fold, make_folds, warn_of_rare_classe
 from kernelsearch._evaluation.task import Task
 from kernelsearch._evaluation.toolkit import Toolkit
 from kernelsearch._evaluation.trial import DEFAULT_IN_FLIGHT
+from kernelsearch._files import user_path
 from kernelsearch._kernels.lookup import find_families, find_family
 from kernelsearch._learners.config import Config
 from kernelsearch._record.header import Header, formula_values
@@ -256,7 +256,7 @@ def _header(settings: AnySettings, dataset: Dataset, families: Families, inputs:
 def _with_absolute_paths(settings: AnySettings) -> AnySettings:
     """Exported study files should work from any folder."""
     files = {"dataset": settings.dataset, "test": settings.test}
-    if settings.dataset.lower() in NAMED_SETS or not Path(settings.dataset).expanduser().exists():
+    if settings.dataset.lower() in NAMED_SETS or not user_path(settings.dataset).exists():
         del files["dataset"]
-    paths = {key: str(Path(file).expanduser().absolute()) for key, file in files.items() if file}
+    paths = {key: str(user_path(file).absolute()) for key, file in files.items() if file}
     return settings.model_copy(update=paths)

@@ -28,6 +28,7 @@ from kernelsearch._engine.run import Outcome, run_study
 from kernelsearch._errors import KernelSearchError, collecting_warnings, unknown_name
 from kernelsearch._estimators.results import cv_results
 from kernelsearch._evaluation.folds import Fold
+from kernelsearch._files import user_path
 from kernelsearch._kernels.builtin import FAMILIES, SPECIAL_FAMILIES
 from kernelsearch._kernels.family import KernelFamily
 from kernelsearch._kernels.lookup import find_families
@@ -250,7 +251,7 @@ class KernelSearch(BaseEstimator):
 
     def _opener(self) -> Opener:
         if self.study is not None:
-            return partial(in_folder, Path(self.study).expanduser())
+            return partial(in_folder, user_path(self.study))
         if self.tracking_uri is not None:
             return partial(in_temporary_folder, type(self).__name__)
         return in_memory

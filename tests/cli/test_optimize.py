@@ -353,3 +353,12 @@ def test_a_study_stopped_before_all_cells_were_scored_says_not_to_report_it(cli,
     assert whole.stderr.startswith("Reading and checking 'rows.csv'")
     assert "Report the expected score" in whole.stdout
     assert "Do not report it" in stopped and "Report the expected" not in stopped
+
+
+def test_a_file_whose_name_starts_with_a_tilde_is_read_like_any_other(cli):
+    path = write_table("~copy.csv", *blobs(60))
+
+    result = cli.json("optimize", "--dataset", path, "--test", path, "--trials", 1, *QUIET)
+
+    assert result["dataset"]["rows"] == result["test"]["rows"] == 60
+    assert "Cannot read" in cli.error("optimize", "--dataset", "~gone.csv", *QUIET)
